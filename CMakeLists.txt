@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.22)
+project(Shoal VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/Defaults.cmake)
+include(cmake/Mlir.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(include/shoal)
+add_subdirectory(lib)
+add_subdirectory(tools)
+add_subdirectory(test)

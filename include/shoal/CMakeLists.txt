@@ -1,0 +1,5 @@
+add_subdirectory(Dialect/Prim)
+add_subdirectory(Dialect/Spmd)
+add_subdirectory(Import)
+add_subdirectory(Transforms)
+add_subdirectory(Codegen)

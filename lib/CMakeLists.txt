@@ -1,0 +1,7 @@
+add_subdirectory(Dialect/Prim)
+add_subdirectory(Dialect/Spmd)
+add_subdirectory(Import)
+add_subdirectory(Analysis)
+add_subdirectory(Transforms)
+add_subdirectory(Codegen)
+add_subdirectory(Pipelines)

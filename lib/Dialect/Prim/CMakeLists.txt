@@ -1,0 +1,1 @@
+shoal_library(ShoalPrim PrimDialect.cpp)

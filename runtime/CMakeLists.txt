@@ -1,0 +1,2 @@
+add_library(ShoalProgram INTERFACE)
+target_include_directories(ShoalProgram INTERFACE include)

@@ -1,0 +1,224 @@
+// A compiled step: the one thing that the compiler and the runtime share.
+#ifndef SHOAL_RUNTIME_PROGRAM_H
+#define SHOAL_RUNTIME_PROGRAM_H
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace shoal::runtime {
+
+/// A Bool takes one byte, which is 0 or 1.
+enum class ElementType : uint8_t {
+  Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64
+};
+
+/// Ranks are numbered row-major over the axes.
+struct MeshAxis {
+  std::string name;
+  int64_t size = 1;
+};
+
+/// One split dimension of a tensor. The dimension is outer x size x inner, and `size` is dealt to
+/// the ranks along `axes` (ascending; the first is slowest) in pieces of ceil(size / ranks). Every
+/// rank holds a full piece, row-major; what lies past `size` is padding, and may hold anything.
+struct Split {
+  int64_t dim = 0;
+  int64_t outer = 1;
+  int64_t inner = 1;
+  std::vector<int64_t> axes;
+};
+
+enum class Role : uint8_t { Batch, Parameter, FrozenWeight, OptimizerState, Other };
+
+/// An argument or result of the step. It is replicated along every axis that no split names.
+struct TensorInfo {
+  /// The user's name for it, or empty.
+  std::string name;
+  ElementType type = ElementType::F32;
+  std::vector<int64_t> globalShape;
+  std::vector<Split> splits;
+  /// Where the local shard lies in each rank's arena.
+  int64_t offsetBytes = 0;
+};
+
+/// A step leaves an argument as it found it, unless it is state.
+struct Argument {
+  TensorInfo tensor;
+  Role role = Role::Other;
+  std::optional<int64_t> batchDim;
+  /// The result that replaces this argument. The two have the same splits and offset.
+  std::optional<int64_t> stateResult;
+  /// For integers that index a table: the number of rows that they may name.
+  std::optional<int64_t> indexLimit;
+};
+
+struct Signature {
+  std::vector<MeshAxis> mesh;
+  std::vector<Argument> arguments;
+  std::vector<TensorInfo> results;
+};
+
+/// `offsetBytes` into the rank's arena or the program's constants. If `indexOffsetBytes` is not
+/// negative, the i64 there in the arena, times `indexScaleBytes`, is added at run time.
+struct Address {
+  enum class Space : uint8_t { Arena, Constants };
+  Space space = Space::Arena;
+  int64_t offsetBytes = 0;
+  int64_t indexOffsetBytes = -1;
+  int64_t indexScaleBytes = 0;
+};
+
+/// A CPU kernel does work items [begin, end). Items are independent, so results do not depend on
+/// how threads share them. `scratch` is the calling thread's own, aligned to 64 bytes.
+using KernelFunction = void (*)(void *const *buffers, void *scratch, int64_t begin, int64_t end);
+
+struct Kernel {
+  std::string symbol;
+  int64_t workItems = 1;
+  int64_t scratchBytes = 0;
+  /// Bytes read and written by one launch; small kernels are not worth waking threads for.
+  int64_t trafficBytes = 0;
+};
+
+struct Launch {
+  int64_t kernel = 0;
+  std::vector<Address> buffers;
+};
+
+/// The two ranges do not overlap.
+struct Copy {
+  Address source, target;
+  int64_t sizeBytes = 0;
+};
+
+/// Strides count elements. One of a matrix's two strides is 1.
+struct Matrix {
+  Address address;
+  int64_t rowStride = 0, columnStride = 0;
+  std::vector<int64_t> batchStrides;
+};
+
+/// result[m, n] (+)= lhs[m, k] x rhs[k, n] at each batch index. Inputs are F64 with an F64 result,
+/// or F32, BF16 or F16 with an F32 result.
+struct Matmul {
+  ElementType inputType = ElementType::F32;
+  std::vector<int64_t> batchShape;
+  int64_t m = 0, n = 0, k = 0;
+  Matrix lhs, rhs, result;
+  bool accumulate = false;
+};
+
+/// Dimensions are in the order (batch, feature, spatial...), or for the filter (output feature,
+/// input feature, spatial...). Strides count elements, and may be in any order.
+struct StridedTensor {
+  Address address;
+  std::vector<int64_t> shape, strides;
+};
+
+/// StableHLO's convolution, without window reversal. Types are as for Matmul.
+struct Convolution {
+  ElementType inputType = ElementType::F32;
+  StridedTensor input, filter, result;
+  std::vector<int64_t> windowStrides, lowPadding, inputDilations, filterDilations;
+  int64_t featureGroups = 1, batchGroups = 1;
+};
+
+enum class CollectiveKind : uint8_t {
+  AllReduce, AllGather, ReduceScatter, AllToAll, Broadcast, Reduce, Scatter, Gather, Permute
+};
+
+/// Max and Min return NaN if any rank holds one. Ranks are combined in rank order, and 16-bit
+/// floats in f32.
+enum class Reduction : uint8_t { Sum, Avg, Max, Min, Prod };
+
+/// One tensor of a collective among n ranks. A piece is [rows, columns], and a whole is
+/// [rows, n, columns]:
+///   AllGather, Gather                     piece -> whole
+///   ReduceScatter, Scatter                whole -> piece
+///   AllToAll                              whole -> whole; block j of rank i becomes block i of j
+///   AllReduce, Reduce, Broadcast, Permute piece -> piece
+/// Source and target do not overlap, except that they may be equal for AllReduce, Reduce and
+/// Broadcast. Reduce and Gather leave zeros off the root, as Permute does where nothing arrives.
+struct Transfer {
+  Address source, target;
+  ElementType type = ElementType::F32;
+  int64_t rows = 1, columns = 0;
+};
+
+/// Runs in each group of ranks that differ only along `axes`; `root` and `sources` count within
+/// the group.
+struct Collective {
+  CollectiveKind kind = CollectiveKind::AllReduce;
+  Reduction reduction = Reduction::Sum;
+  std::vector<int64_t> axes;
+  std::vector<Transfer> transfers;
+  int64_t root = 0;
+  /// For Permute: whom each rank receives from, or -1.
+  std::vector<int64_t> sources;
+  /// If set, the collective only starts here. Its sources stay unchanged and its targets untouched
+  /// until the Wait with this ticket, later in the same block.
+  std::optional<int64_t> ticket;
+};
+
+struct Wait {
+  int64_t ticket = 0;
+};
+
+/// Stores the rank's row-major index along `axes`, as an i64.
+struct RankIndex {
+  std::vector<int64_t> axes;
+  Address target;
+};
+
+struct Instruction;
+using Block = std::vector<Instruction>;
+
+/// Stores begin, begin + step, ... (below end) as an i64 at `counter`, and runs the body for each.
+struct For {
+  int64_t begin = 0, end = 0, step = 1;
+  Address counter;
+  Block body;
+};
+
+/// Runs `condition`, and then, as long as the Bool at `predicate` is set, `body` and `condition`.
+struct While {
+  Block condition;
+  Address predicate;
+  Block body;
+};
+
+/// Runs the branch that the i64 at `selector` names, or the last if it is out of range.
+struct Case {
+  Address selector;
+  std::vector<Block> branches;
+};
+
+struct Instruction {
+  std::variant<Launch, Copy, Matmul, Convolution, Collective, Wait, RankIndex, For, While, Case> op;
+  /// Where in the user's file it comes from, as "file:line:column", or empty.
+  std::string location;
+};
+
+struct Program {
+  Signature signature;
+  /// "cpu".
+  std::string target;
+  /// What the code needs of the processor, in LLVM's spelling: "avx2", "fma", ...
+  std::vector<std::string> cpuFeatures;
+  /// The strategy's name, for reports.
+  std::string strategy;
+  int64_t arenaBytes = 0;
+  /// Loaded at an address aligned to 64 bytes, as the arena is.
+  std::vector<uint8_t> constants;
+  std::vector<Kernel> kernels;
+  /// A shared object that exports each kernel's symbol; empty in a program that is only a plan.
+  std::vector<uint8_t> code;
+  Block step;
+};
+
+} // namespace shoal::runtime
+
+#endif // SHOAL_RUNTIME_PROGRAM_H
