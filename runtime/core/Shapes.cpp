@@ -1,0 +1,133 @@
+#include "shoal/runtime/Shapes.h"
+
+#include "shoal/runtime/Status.h"
+
+#include <array>
+
+namespace shoal::runtime {
+
+int64_t elementBytes(ElementType type) {
+  static constexpr std::array<int64_t, 13> sizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
+  return sizes[static_cast<size_t>(type)];
+}
+
+bool isFloat(ElementType type) { return type >= ElementType::F16; }
+
+std::string_view nameOf(ElementType type) {
+  static constexpr std::array names{"bool", "i8",  "i16", "i32",  "i64", "u8", "u16",
+                                    "u32",  "u64", "f16", "bf16", "f32", "f64"};
+  return names[static_cast<size_t>(type)];
+}
+
+std::string_view nameOf(Role role) {
+  static constexpr std::array names{"batch", "parameter", "frozen weight", "optimizer state",
+                                    "other"};
+  return names[static_cast<size_t>(role)];
+}
+
+std::string_view nameOf(CollectiveKind kind) {
+  static constexpr std::array names{"all_reduce", "all_gather", "reduce_scatter",
+                                    "all_to_all", "broadcast",  "reduce",
+                                    "scatter",    "gather",     "permute"};
+  return names[static_cast<size_t>(kind)];
+}
+
+std::string_view nameOf(Reduction reduction) {
+  static constexpr std::array names{"sum", "avg", "max", "min", "prod"};
+  return names[static_cast<size_t>(reduction)];
+}
+
+std::string describe(ElementType type, std::span<const int64_t> shape) {
+  std::string text = concat(nameOf(type), "[");
+  for (size_t dim = 0; dim < shape.size(); ++dim)
+    text += concat(dim ? "," : "", shape[dim]);
+  return text + "]";
+}
+
+int64_t elementCount(std::span<const int64_t> shape) {
+  int64_t count = 1;
+  for (int64_t size : shape)
+    count *= size;
+  return count;
+}
+
+std::optional<int64_t> checkedBytes(ElementType type, std::span<const int64_t> shape) {
+  // An empty dimension does not excuse the others: strides are products of them.
+  int64_t bytes = elementBytes(type);
+  bool empty = false;
+  for (int64_t size : shape) {
+    empty |= size == 0;
+    if (size < 0 || (size > 0 && __builtin_mul_overflow(bytes, size, &bytes)))
+      return std::nullopt;
+  }
+  return empty ? 0 : bytes;
+}
+
+int64_t rankCount(const Mesh &mesh) {
+  int64_t count = 1;
+  for (const MeshAxis &axis : mesh)
+    count *= axis.size;
+  return count;
+}
+
+int64_t groupSize(const Mesh &mesh, std::span<const int64_t> axes) {
+  int64_t count = 1;
+  for (int64_t axis : axes)
+    count *= mesh[axis].size;
+  return count;
+}
+
+static int64_t rankStride(const Mesh &mesh, int64_t axis) {
+  int64_t stride = 1;
+  for (size_t later = axis + 1; later < mesh.size(); ++later)
+    stride *= mesh[later].size;
+  return stride;
+}
+
+static int64_t coordinate(const Mesh &mesh, int64_t axis, int64_t rank) {
+  return rank / rankStride(mesh, axis) % mesh[axis].size;
+}
+
+int64_t indexInGroup(const Mesh &mesh, std::span<const int64_t> axes, int64_t rank) {
+  int64_t index = 0;
+  for (int64_t axis : axes)
+    index = index * mesh[axis].size + coordinate(mesh, axis, rank);
+  return index;
+}
+
+std::vector<int64_t> groupOf(const Mesh &mesh, std::span<const int64_t> axes, int64_t rank) {
+  std::vector<int64_t> members{rank};
+  for (int64_t axis : axes) {
+    int64_t stride = rankStride(mesh, axis), own = coordinate(mesh, axis, rank);
+    std::vector<int64_t> wider;
+    for (int64_t member : members)
+      for (int64_t index = 0; index < mesh[axis].size; ++index)
+        wider.push_back(member + (index - own) * stride);
+    members = std::move(wider);
+  }
+  return members;
+}
+
+Shape localShape(const TensorInfo &tensor, const Mesh &mesh) {
+  Shape shape = tensor.globalShape;
+  for (const Split &split : tensor.splits) {
+    int64_t unsplit = split.outer * split.inner;
+    if (unsplit > 0)
+      shape[split.dim] = unsplit * ceilDiv(shape[split.dim] / unsplit, groupSize(mesh, split.axes));
+  }
+  return shape;
+}
+
+int64_t localBytes(const TensorInfo &tensor, const Mesh &mesh) {
+  return elementCount(localShape(tensor, mesh)) * elementBytes(tensor.type);
+}
+
+int64_t globalBytes(const TensorInfo &tensor) {
+  return elementCount(tensor.globalShape) * elementBytes(tensor.type);
+}
+
+int64_t tripCount(const For &loop) {
+  return loop.end > loop.begin ? ceilDiv(loop.end - loop.begin, loop.step) : 0;
+}
+
+} // namespace shoal::runtime
