@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Shoal VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/Defaults.cmake)
+include(cmake/Ccache.cmake)
 include(cmake/Mlir.cmake)
 
 add_subdirectory(runtime)

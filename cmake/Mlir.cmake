@@ -24,7 +24,10 @@ target_compile_options(ShoalMlir INTERFACE
 
 add_library(ShoalPch OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
 target_link_libraries(ShoalPch PRIVATE ShoalMlir)
-target_precompile_headers(ShoalPch PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+# Named without its folder, so that the header that CMake generates is the same in every checkout.
+target_include_directories(ShoalMlir INTERFACE ${PROJECT_SOURCE_DIR}/cmake)
+target_precompile_headers(ShoalPch PRIVATE <Precompiled.h>)
+shoal_share_precompiled_header(ShoalPch ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
 
 add_custom_target(ShoalGenerated)
 

@@ -1,0 +1,21 @@
+# Compiles through ccache, if there is one, so that every checkout shares its objects.
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env
+    CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_PCH_EXTSUM=1
+    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
+  # CMake's own flags also name the header's source, by a path that ccache does not make relative.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+  endif()
+endif()
+
+# A precompiled header holds its checkout's absolute paths. So it is never cached itself, and
+# ccache is given a checksum of what it is made from to hash in its place.
+function(shoal_share_precompiled_header target header)
+  set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER "")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(SHA256 ${header} checksum)
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/cmake_pch.hxx.pch.sum
+       CONTENT "${checksum} ${LLVM_PACKAGE_VERSION}\n")
+endfunction()
