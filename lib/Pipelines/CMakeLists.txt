@@ -1,0 +1,5 @@
+shoal_library(ShoalPipelines
+  Registration.cpp
+  LINK
+  ShoalPrim
+  ShoalSpmd)

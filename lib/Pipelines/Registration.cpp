@@ -1,0 +1,15 @@
+#include "shoal/Pipelines/Registration.h"
+
+#include "shoal/Dialect/Prim/PrimOps.h"
+#include "shoal/Dialect/Spmd/SpmdOps.h"
+
+#include "mlir/InitAllDialects.h"
+#include "mlir/InitAllExtensions.h"
+
+void shoal::registerDialects(mlir::DialectRegistry &registry) {
+  mlir::registerAllDialects(registry);
+  mlir::registerAllExtensions(registry);
+  registry.insert<prim::PrimDialect, spmd::SpmdDialect>();
+}
+
+void shoal::registerPasses() {}
