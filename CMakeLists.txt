@@ -5,6 +5,8 @@ include(cmake/Defaults.cmake)
 include(cmake/Ccache.cmake)
 include(cmake/Mlir.cmake)
 
+enable_testing()
+
 add_subdirectory(runtime)
 add_subdirectory(include/shoal)
 add_subdirectory(lib)

@@ -1,8 +1,9 @@
 # Compiles through ccache, if there is one, so that every checkout shares its objects.
 find_program(CCACHE ccache)
 if(CCACHE)
+  get_filename_component(checkout ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
   set(CMAKE_CXX_COMPILER_LAUNCHER env
-    CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_PCH_EXTSUM=1
+    CCACHE_BASEDIR=${checkout} CCACHE_PCH_EXTSUM=1
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
   # CMake's own flags also name the header's source, by a path that ccache does not make relative.
   if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
