@@ -11,3 +11,5 @@ if(NOT CMAKE_BUILD_TYPE)
   add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-O2>)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-unused-parameter>")
+# libstdc++ 12 warns about its own std::stable_sort under clang.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)

@@ -5,3 +5,12 @@ shoal_library(ShoalSpmd
   SpmdAttrs.cpp
   SpmdDialect.cpp
   Verifiers.cpp)
+
+shoal_library(ShoalShardingRules
+  Rules/LinalgRules.cpp
+  Rules/PrimRules.cpp
+  Rules/Rules.cpp
+  Rules/ShardIndexer.cpp
+  Rules/ShardingRule.cpp
+  Rules/TensorRules.cpp
+  LINK ShoalPrim ShoalSpmd)

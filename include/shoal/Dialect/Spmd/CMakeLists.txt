@@ -10,3 +10,6 @@ shoal_tablegen(SpmdOps.td
 shoal_tablegen(CollectiveInterface.td
   "CollectiveInterface.h.inc -gen-op-interface-decls"
   "CollectiveInterface.cpp.inc -gen-op-interface-defs")
+shoal_tablegen(ShardingInterface.td
+  "ShardingInterface.h.inc -gen-op-interface-decls"
+  "ShardingInterface.cpp.inc -gen-op-interface-defs")
