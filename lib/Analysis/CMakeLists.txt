@@ -1,0 +1,10 @@
+shoal_library(ShoalAnalysis
+  BatchAnalysis.cpp
+  Carries.cpp
+  Dataflow.cpp
+  DimensionClass.cpp
+  IndexLimits.cpp
+  PartialSums.cpp
+  StateGroups.cpp
+  Step.cpp
+  LINK ShoalShardingRules)

@@ -1,0 +1,84 @@
+// What the passes have found out about a step, as its attributes record it.
+#ifndef SHOAL_ANALYSIS_STEP_H
+#define SHOAL_ANALYSIS_STEP_H
+
+#include "shoal/Dialect/Spmd/ShardingRule.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace shoal {
+
+constexpr llvm::StringLiteral nameAttrName = "shoal.name";
+constexpr llvm::StringLiteral unsignedAttrName = "shoal.unsigned";
+constexpr llvm::StringLiteral stateAttrName = "shoal.state";
+constexpr llvm::StringLiteral batchAttrName = "shoal.batch";
+constexpr llvm::StringLiteral batchReductionAttrName = "shoal.batch_reduction";
+constexpr llvm::StringLiteral roleAttrName = "shoal.role";
+constexpr llvm::StringLiteral indexLimitAttrName = "shoal.index_limit";
+constexpr llvm::StringLiteral reasonAttrName = "shoal.reason";
+constexpr llvm::StringLiteral updateAttrName = "shoal.update_placement";
+constexpr llvm::StringLiteral keepGatheredAttrName = "shoal.keep_gathered";
+constexpr llvm::StringLiteral strategyAttrName = "shoal.strategy";
+constexpr llvm::StringLiteral dataAxesAttrName = "shoal.data_axes";
+
+enum class Role : uint8_t {
+  Batch,
+  Parameter,
+  FrozenWeight,
+  OptimizerState,
+  Gradient,
+  Activation,
+  NonTensor,
+  Other
+};
+
+llvm::StringRef getRoleName(Role role);
+inline bool isWeight(Role role) { return role == Role::Parameter || role == Role::FrozenWeight; }
+
+/// A function's argument has its own role, and any other value that of its op.
+Role getRole(mlir::Value value);
+
+/// The result that replaces an argument, if it is state.
+std::optional<unsigned> getStateResult(mlir::func::FuncOp step, unsigned argument);
+
+/// The parts of a value's dimensions that carry the batch. Batch x batch logits have two.
+llvm::SmallVector<spmd::Shard, 1> getBatchShards(mlir::Value value);
+
+/// The ways to divide an op along the batch, parallel ones first.
+llvm::SmallVector<spmd::Split, 1> getBatchSplits(const spmd::ShardingRule &rule);
+
+/// "argument 3 ('tokens')", for messages.
+std::string describeArgument(mlir::func::FuncOp step, unsigned argument);
+
+bool isPartitioned(mlir::func::FuncOp step);
+
+/// Checks that a function is a step: one block, static shapes, and well-formed `shoal` attributes.
+llvm::LogicalResult verifyStep(mlir::func::FuncOp step);
+
+/// Whether a value is the same everywhere, so that each user can have its own in any shape, and it
+/// says nothing of how their dimensions relate.
+bool isShapeless(mlir::Value value);
+
+inline bool isTensor(mlir::Value value) { return mlir::isa<mlir::TensorType>(value.getType()); }
+
+inline llvm::ArrayRef<int64_t> getShape(mlir::Value value) {
+  return isTensor(value) ? mlir::cast<mlir::TensorType>(value.getType()).getShape()
+                         : llvm::ArrayRef<int64_t>();
+}
+
+inline int64_t getSizeBytes(mlir::Value value) {
+  return isTensor(value) ? spmd::getSizeBytes(value.getType()) : 0;
+}
+
+/// Remembers each op's rule. It must not outlive a change to those ops.
+class RuleCache {
+public:
+  const spmd::ShardingRule &operator[](mlir::Operation *op);
+
+private:
+  llvm::DenseMap<mlir::Operation *, std::unique_ptr<spmd::ShardingRule>> rules;
+};
+
+} // namespace shoal
+
+#endif // SHOAL_ANALYSIS_STEP_H
