@@ -2,4 +2,5 @@ shoal_library(ShoalPipelines
   Registration.cpp
   LINK
   ShoalPrim
-  ShoalSpmd)
+  ShoalSpmd
+  ShoalTransforms)

@@ -1,0 +1,25 @@
+shoal_library(ShoalTransforms
+  AssignRoles.cpp
+  FindBatch.cpp
+  InferState.cpp
+  Partition/Division.cpp
+  Partition/Partition.cpp
+  Partition/Redistribution.cpp
+  PassSupport.cpp
+  Passes.cpp
+  Propagation/AxisPlanner.cpp
+  Propagation/Conversions.cpp
+  Propagation/PropagatePlacements.cpp
+  Propagation/Wishes.cpp
+  Schedule/AdvanceUpdates.cpp
+  Schedule/BlockOrder.cpp
+  Schedule/Bucket.cpp
+  Schedule/DeferCollectives.cpp
+  Schedule/PrefetchGathers.cpp
+  Schedule/ScheduleCollectives.cpp
+  Strategy/BoundaryPlacer.cpp
+  Strategy/SelectStrategy.cpp
+  Strategy/Strategy.cpp
+  TensorBuilder.cpp
+  WidenPartialSums.cpp
+  LINK ShoalAnalysis)

@@ -1,0 +1,168 @@
+#ifndef SHOAL_TRANSFORMS_PASSES_TD
+#define SHOAL_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class StepPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+                           "::mlir::tensor::TensorDialect", "::shoal::prim::PrimDialect",
+                           "::shoal::spmd::SpmdDialect"];
+}
+
+def BatchArgsOption : Option<"batchArguments", "batch-args", "std::string", "",
+    "The batch arguments, as argument:dimension,...">;
+
+def InferStatePass : StepPass<"shoal-infer-state"> {
+  let summary = "Find the arguments that results replace";
+  let description = [{
+    Marks each such argument with `shoal.state`. The first of these that applies decides:
+
+    1. the `state` option;
+    2. `shoal.state` marks that are already there;
+    3. `tf.aliasing_output`, and then `jax.buffer_donor` arguments, which are paired with the
+       remaining results by type and order;
+    4. the leading arguments whose types match the leading results, if other arguments remain.
+
+    An argument that the user names as a batch is never state.
+
+    {{example test/Transforms/infer-state.mlir}}
+  }];
+  let options = [
+    Option<"state", "state", "std::string", "", "The state, as argument:result,... or none">,
+    BatchArgsOption,
+  ];
+}
+
+def FindBatchPass : StepPass<"shoal-find-batch"> {
+  let summary = "Find the dimension of each value that carries the batch";
+  let description = [{
+    Expects core form, with state marked. Joins the dimensions that ops and loop carries tie
+    together into classes, and picks the class that covers the most contraction work and does not
+    touch state; on a tie, the one that sends least, and then the lowest dimension. Further classes
+    join if most of their work is new. Arguments that the user names, by the option or by
+    `shoal.batch`, are the only batch arguments, and decide the classes.
+
+    Marks arguments with `shoal.batch`, ops with a list for each result, and ops that reduce over
+    the batch with `shoal.batch_reduction`.
+
+    {{example test/Transforms/find-batch.mlir}}
+  }];
+  let options = [BatchArgsOption];
+}
+
+def AssignRolesPass : StepPass<"shoal-assign-roles"> {
+  let summary = "Give every argument and op a role";
+  let description = [{
+    Expects state and batch marks, and sets `shoal.role` where an argument has none.
+
+    | Role | Arguments | Ops |
+    |---|---|---|
+    | `batch` | carry the batch | |
+    | `parameter` | float state on which a batch-carrying value depends | computed from weights, without the batch |
+    | `frozen_weight` | the same, but not state | |
+    | `optimizer_state` | all other state | the rest of what state is computed from |
+    | `gradient` | | a reduction over the batch that feeds a parameter's update and no batch-carrying value, and what is made of it before it meets state |
+    | `activation` | | carry the batch, or are otherwise computed from it |
+    | `non_tensor` | scalars | have no tensor result |
+    | `other` | the rest, such as masks | the rest |
+
+    Integer arguments that index a table also get its length, as `shoal.index_limit`.
+
+    {{example test/Transforms/assign-roles.mlir}}
+  }];
+}
+
+def WidenPartialSumsPass : StepPass<"shoal-widen-partial-sums"> {
+  let summary = "Add up 16-bit gradients in f32, and round them once";
+  let description = [{
+    Expects batch marks. A sum over the batch that is rounded to `bf16` or `f16` and then added to
+    another, as for a tied weight or over micro-batches, could not stay partial: ranks would have to
+    reduce each term, or round their own parts. This pass moves the rounding after the last
+    addition. It runs for every rank count, so that all agree.
+
+    {{example test/Transforms/widen-partial-sums.mlir}}
+  }];
+}
+
+def SelectStrategyPass : Pass<"shoal-select-strategy", "::mlir::ModuleOp"> {
+  let summary = "Choose the mesh, and the placements of arguments and state results";
+  let description = [{
+    Expects roles. Sets `spmd.mesh` on the module, and `spmd.placement` and `shoal.reason` on each
+    argument. What the user has pinned stays, and the optimizer state of a pinned parameter follows
+    it.
+
+    The batch is split along the data axes: all axes, but for those along which a weight is pinned
+    as a shard while the pin leaves another axis open. A weight is sharded on its first dimension
+    that the ranks divide evenly and that no loop indexes, or else padded on the longest.
+
+    {{example test/Transforms/select-strategy.mlir}}
+  }];
+  let dependentDialects = ["::shoal::spmd::SpmdDialect"];
+  let options = [
+    Option<"ranks", "ranks", "std::string", "", "The number of ranks">,
+    Option<"mesh", "mesh", "std::string", "", "The mesh's shape, such as 2x4">,
+    Option<"strategy", "strategy", "std::string", "",
+           "default, ddp, zero1, zero2, fsdp or hsdp">,
+  ];
+}
+
+def PropagatePlacementsPass : StepPass<"shoal-propagate-placements"> {
+  let summary = "Give every value a layout, and redistribute where two differ";
+  let description = [{
+    Expects a mesh and placed arguments. Sets `spmd.placements` on every op. An op that the batch
+    can divide is divided so; any other takes the division that sends least. A partial sum stays
+    partial through linear ops and loop accumulators where that merges it with another or shrinks
+    it, and is otherwise reduced where it is made. A weight is gathered at most once for the forward
+    pass and once for the backward pass, outside any loop that does not change it.
+
+    An op that cannot be divided runs whole on every rank. Each gather of the batch gets a remark
+    with its cost.
+
+    {{example test/Transforms/propagate-placements.mlir}}
+  }];
+}
+
+def AdvanceUpdatesPass : StepPass<"shoal-advance-updates"> {
+  let summary = "Update each parameter as soon as its gradient is final";
+  let description = [{
+    Expects layouts. Gathers the ops that update one weight and its optimizer state, and puts them
+    where their gradients exist and nothing else reads the old values, so that the gradient's memory
+    is free for the rest of the backward pass. A clip by the global norm keeps all of them at the
+    end.
+
+    {{example test/Transforms/advance-updates.mlir}}
+  }];
+}
+
+def PartitionPass : StepPass<"shoal-partition"> {
+  let summary = "Cut the step into the program of one rank";
+  let description = [{
+    Expects a layout on every value, and checks them against the ops' rules. Gives every tensor its
+    local shape, turns each `spmd.redistribute` into collectives, adds the rank's offset to
+    `linalg.index`, and keeps padding out of reductions.
+
+    {{example test/Transforms/partition.mlir}}
+  }];
+}
+
+def ScheduleCollectivesPass : StepPass<"shoal-schedule-collectives"> {
+  let summary = "Bucket collectives, and overlap them with computation";
+  let description = [{
+    Expects partitioned IR, and works on each block. Collectives of one kind, axes and element type
+    share a bucket, which is one op over their separate buffers and closes once it reaches the size.
+
+    Gathers of weights are bucketed in the order of their use, and each bucket starts when the one
+    before it is needed. Other collectives are bucketed in the order in which their inputs are made;
+    a full bucket starts at once, and is awaited when the next one starts or a contraction needs it.
+    So at most one bucket of each kind is in flight.
+
+    {{example test/Transforms/schedule-collectives.mlir}}
+  }];
+  let options = [
+    Option<"bucketBytes", "bucket-bytes", "int64_t", "0",
+           "The size at which a bucket closes. The default is a twelfth of the weights, from 256 KiB to 32 MiB">,
+    Option<"overlap", "overlap", "bool", "true", "Split collectives into start and wait">,
+  ];
+}
+
+#endif // SHOAL_TRANSFORMS_PASSES_TD

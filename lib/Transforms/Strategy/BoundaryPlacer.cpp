@@ -1,0 +1,203 @@
+#include "BoundaryPlacer.h"
+
+#include "../PassSupport.h"
+#include "shoal/Analysis/StateGroups.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using shoal::spmd::LayoutAttr, shoal::spmd::Placement;
+
+namespace shoal {
+namespace {
+
+using Placements = SmallVector<Placement, 2>;
+
+/// Counters and random keys: gathering one would cost more than keeping it.
+constexpr int64_t maxReplicatedIntegers = 1024;
+
+/// Sets the open placements along `axes`, where the others allow it.
+void fill(Placements &placements, ArrayRef<unsigned> axes, Placement placement) {
+  if (!llvm::all_of(placements, [&](Placement other) { return areCompatible(other, placement); }))
+    return;
+  for (unsigned axis : axes)
+    if (placements[axis].isOpen())
+      placements[axis] = placement;
+}
+
+class BoundaryPlacer {
+public:
+  BoundaryPlacer(func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy)
+      : step(step), mesh(mesh), strategy(strategy), builder(step),
+        arguments(BoundaryAttributes::ofArguments(step)),
+        results(BoundaryAttributes::ofResults(step)) {}
+
+  LogicalResult run() {
+    for (unsigned argument : llvm::seq(step.getNumArguments()))
+      if (failed(readPin(argument)))
+        return failure();
+    findAxes();
+    for (const StateGroup &group : findStateGroups(step))
+      placeGroup(group);
+    for (BlockArgument argument : step.getArguments())
+      if (isTensor(argument))
+        finish(argument);
+    arguments.apply();
+    results.apply();
+    step->setAttr(dataAxesAttrName, getAxisNames(mesh, dataAxes));
+    return success();
+  }
+
+private:
+  /// A pin on a state's result is a pin on its argument, since the two share a buffer.
+  LogicalResult readPin(unsigned argument) {
+    Placements &pin = placements.emplace_back(mesh.getNumAxes(), Placement::open());
+    SmallVector<Attribute, 2> layouts = {step.getArgAttr(argument, spmd::placementAttrName)};
+    if (std::optional<unsigned> result = getStateResult(step, argument))
+      layouts.push_back(step.getResultAttr(*result, spmd::placementAttrName));
+    for (Attribute attribute : layouts) {
+      auto layout = dyn_cast_or_null<LayoutAttr>(attribute);
+      for (unsigned axis = 0; layout && axis < pin.size(); ++axis) {
+        fill(pin, axis, layout[axis]);
+        if (!layout[axis].isOpen() && pin[axis] != layout[axis])
+          return emitError(step.getArgument(argument).getLoc())
+                 << describeArgument(step, argument) << " is pinned to " << layouts.front()
+                 << ", but the result that replaces it to " << layout << "; they must agree";
+      }
+    }
+    if (llvm::none_of(pin, std::mem_fn(&Placement::isOpen)))
+      explain(argument, "pinned by the user");
+    return success();
+  }
+
+  void findAxes() {
+    for (unsigned axis : llvm::seq(mesh.getNumAxes())) {
+      bool splitsModel = llvm::any_of(step.getArguments(), [&](BlockArgument argument) {
+        const Placements &pin = placements[argument.getArgNumber()];
+        return isWeight(getRole(argument)) && pin[axis].isShard() &&
+               llvm::any_of(pin, std::mem_fn(&Placement::isOpen));
+      });
+      if (!splitsModel)
+        dataAxes.push_back(axis);
+    }
+    shardAxes = dataAxes;
+    if (strategy == Strategy::Hsdp && shardAxes.size() > 1)
+      shardAxes.erase(shardAxes.begin());
+    auto isTrivial = [&](unsigned axis) { return mesh.getSizes()[axis] == 1; };
+    llvm::erase_if(dataAxes, isTrivial);
+    llvm::erase_if(shardAxes, isTrivial);
+  }
+
+  /// Gives a whole group the placements that any of it has along the other axes.
+  void sharePins(const StateGroup &group) {
+    for (unsigned axis : llvm::seq(mesh.getNumAxes())) {
+      const auto *pinned = llvm::find_if(
+          group.arguments, [&](unsigned argument) { return placements[argument][axis].isShard(); });
+      if (pinned != group.arguments.end())
+        for (unsigned argument : group.arguments)
+          fill(placements[argument], axis, placements[*pinned][axis]);
+    }
+  }
+
+  struct Choice {
+    std::optional<int64_t> dim;
+    std::string reason;
+  };
+
+  Choice chooseDim(const StateGroup &group) const {
+    Value first = step.getArgument(group.arguments.front());
+    ArrayRef<int64_t> shape = getShape(first);
+    int64_t ranks = mesh.getGroupSize(shardAxes), elements = ShapedType::getNumElements(shape);
+    if (ranks == 1)
+      return {{}, "there is only one rank to shard it over"};
+    if (strategy == Strategy::Ddp)
+      return {{}, "ddp keeps it whole on every rank"};
+    if (elements <= 1 ||
+        (!isa<FloatType>(getElementTypeOrSelf(first)) && elements <= maxReplicatedIntegers))
+      return {{}, "too small to shard"};
+
+    auto isPinned = [&](int64_t dim) {
+      return llvm::any_of(placements[group.arguments.front()], [&](Placement placement) {
+        return placement.isShard() && placement.getShard().dim == dim;
+      });
+    };
+    auto getMerit = [&](int64_t dim) {
+      bool isEven = shape[dim] % ranks == 0;
+      return std::tuple(shape[dim] > 1, !group.indexedDims[dim], !isPinned(dim), isEven,
+                        isEven ? 0 : shape[dim], -dim);
+    };
+    int64_t dim = 0;
+    for (int64_t other : llvm::seq<int64_t>(shape.size()))
+      if (getMerit(other) > getMerit(dim))
+        dim = other;
+    if (shape[dim] % ranks == 0)
+      return {dim, llvm::formatv("{0} ranks divide dimension {1} evenly", ranks, dim)};
+    if (strategy == Strategy::Default)
+      return {{}, llvm::formatv("{0} ranks divide no usable dimension evenly", ranks)};
+    return {dim, llvm::formatv("dimension {0} is padded from {1} to {2}", dim, shape[dim],
+                               llvm::alignTo(shape[dim], ranks))};
+  }
+
+  void placeGroup(const StateGroup &group) {
+    sharePins(group);
+    auto [dim, reason] = chooseDim(group);
+    bool keepsWeightsWhole = strategy == Strategy::Zero1 || strategy == Strategy::Zero2;
+    for (unsigned argument : group.arguments) {
+      Role role = getRole(step.getArgument(argument));
+      if (!dim) {
+        explain(argument, reason);
+      } else if (!keepsWeightsWhole || !isWeight(role)) {
+        fill(placements[argument], shardAxes, Placement::shard({*dim}));
+        explain(argument, reason);
+      } else if (role == Role::Parameter) {
+        Placements update = placements[argument];
+        fill(update, shardAxes, Placement::shard({*dim}));
+        arguments[argument].set(updateAttrName, close(update));
+        explain(argument, "kept whole, but each rank updates only its shard: " + reason);
+      } else {
+        explain(argument, "kept whole, like the parameters");
+      }
+    }
+  }
+
+  void finish(BlockArgument argument) {
+    unsigned index = argument.getArgNumber();
+    for (spmd::Shard shard : getBatchShards(argument)) {
+      fill(placements[index], dataAxes, Placement::shard(shard));
+      explain(index, llvm::formatv("dimension {0} carries the batch", shard.dim));
+    }
+    explain(index, "neither batch, weight nor state");
+    LayoutAttr layout = close(placements[index]);
+    arguments[index].set(spmd::placementAttrName, layout);
+    if (std::optional<unsigned> result = getStateResult(step, index))
+      results[*result].set(spmd::placementAttrName, layout);
+  }
+
+  LayoutAttr close(Placements layout) {
+    llvm::replace(layout, Placement::open(), Placement::replicate());
+    return builder.getAttr<LayoutAttr>(layout);
+  }
+
+  /// The first reason given for an argument stands.
+  void explain(unsigned argument, const Twine &reason) {
+    if (!arguments[argument].get(reasonAttrName))
+      arguments[argument].set(reasonAttrName, builder.getStringAttr(reason));
+  }
+
+  mutable func::FuncOp step;
+  spmd::MeshAttr mesh;
+  Strategy strategy;
+  Builder builder;
+  BoundaryAttributes arguments, results;
+  std::vector<Placements> placements;
+  /// The axes along which the batch is split, and those along which state is.
+  SmallVector<unsigned> dataAxes, shardAxes;
+};
+
+} // namespace
+
+LogicalResult placeBoundary(func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy) {
+  return BoundaryPlacer(step, mesh, strategy).run();
+}
+
+} // namespace shoal
