@@ -1,0 +1,37 @@
+shoal_library(ShoalImport
+  Import.cpp
+  Normalize/ControlOps.cpp
+  Normalize/CountedLoops.cpp
+  Normalize/LinalgOps.cpp
+  Normalize/Normalize.cpp
+  Normalize/TensorOps.cpp
+  Reader.cpp
+  Simplify/Generics.cpp
+  Simplify/Indexing.cpp
+  Simplify/Movement.cpp
+  Simplify/Scalars.cpp
+  Simplify/Simplify.cpp
+  Simplify/Windows.cpp
+  StableHlo/AttributeSyntax.cpp
+  StableHlo/Combiner.cpp
+  StableHlo/Contractions.cpp
+  StableHlo/Control.cpp
+  StableHlo/Dialects.cpp
+  StableHlo/Elementwise.cpp
+  StableHlo/ImportStableHlo.cpp
+  StableHlo/Indexing.cpp
+  StableHlo/OpSyntax.cpp
+  StableHlo/Reductions.cpp
+  StableHlo/Shapes.cpp
+  StableHlo/SourceOp.cpp
+  StableHlo/SpecialFunctions.cpp
+  StableHlo/Translator.cpp
+  Support/Builders.cpp
+  Support/Constants.cpp
+  Support/DeadCode.cpp
+  Support/Entry.cpp
+  Support/Refusals.cpp
+  Support/Scalar.cpp
+  LINK
+  ShoalPrim)
+target_include_directories(ShoalImport PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,6 +1,6 @@
 shoal_library(ShoalPipelines
   Registration.cpp
   LINK
-  ShoalPrim
+  ShoalImport
   ShoalSpmd
   ShoalTransforms)

@@ -1,7 +1,7 @@
 #include "shoal/Pipelines/Registration.h"
 
-#include "shoal/Dialect/Prim/PrimOps.h"
 #include "shoal/Dialect/Spmd/ShardingRule.h"
+#include "shoal/Import/Import.h"
 #include "shoal/Transforms/Passes.h"
 
 #include "mlir/InitAllDialects.h"
@@ -10,10 +10,12 @@
 void shoal::registerDialects(mlir::DialectRegistry &registry) {
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
-  registry.insert<prim::PrimDialect, spmd::SpmdDialect>();
+  registerImportDialects(registry);
+  registry.insert<spmd::SpmdDialect>();
   spmd::registerShardingRules(registry);
 }
 
 void shoal::registerPasses() {
+  registerImportPasses();
   registerTransformPasses();
 }

@@ -1,1 +1,1 @@
-shoal_library(ShoalPrim PrimDialect.cpp)
+shoal_library(ShoalPrim Constraints.cpp PrimDialect.cpp)

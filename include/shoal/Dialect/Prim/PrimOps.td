@@ -15,7 +15,12 @@ def Prim_Dialect : Dialect {
   }];
 }
 
-class Prim_Op<string mnemonic, list<Trait> traits = []> : Op<Prim_Dialect, mnemonic, traits>;
+class Prim_Op<string mnemonic, list<Trait> traits = []> : Op<Prim_Dialect, mnemonic, traits> {
+  let hasVerifier = 1;
+  let extraClassDefinition = [{
+    ::llvm::LogicalResult $cppClass::verify() { return verifyConstraints(*this); }
+  }];
+}
 
 class Prim_RegionOp<string mnemonic, list<Trait> traits = []>
     : Prim_Op<mnemonic, traits # [RecursiveMemoryEffects, RecursivelySpeculatable]>;
