@@ -62,7 +62,9 @@ struct Signature {
 };
 
 /// `offsetBytes` into the rank's arena or the program's constants. If `indexOffsetBytes` is not
-/// negative, the i64 there in the arena, times `indexScaleBytes`, is added at run time.
+/// negative, the i64 there in the arena, times `indexScaleBytes`, is added at run time. For a GPU the
+/// host adds it: that is free if the i64 is a For's counter or a RankIndex; any other index, like
+/// any predicate or selector, is fetched from the device, which stalls it and rules out a graph.
 struct Address {
   enum class Space : uint8_t { Arena, Constants };
   Space space = Space::Arena;
@@ -75,12 +77,17 @@ struct Address {
 /// how threads share them. `scratch` is the calling thread's own, aligned to 64 bytes.
 using KernelFunction = void (*)(void *const *buffers, void *scratch, int64_t begin, int64_t end);
 
+/// A GPU kernel is a PTX entry that takes one pointer for each buffer of its launch (at most 512),
+/// and nothing else. Its grid and blocks have one dimension.
 struct Kernel {
   std::string symbol;
   int64_t workItems = 1;
   int64_t scratchBytes = 0;
   /// Bytes read and written by one launch; small kernels are not worth waking threads for.
   int64_t trafficBytes = 0;
+  /// For a GPU, in place of work items and scratch. `sharedBytes` is dynamic shared memory, at most
+  /// 48 KiB. A kernel of no blocks is not launched.
+  int64_t gridBlocks = 0, blockThreads = 0, sharedBytes = 0;
 };
 
 struct Launch {
@@ -204,17 +211,18 @@ struct Instruction {
 
 struct Program {
   Signature signature;
-  /// "cpu".
+  /// "cpu", "sm_80" or "sm_90".
   std::string target;
   /// What the code needs of the processor, in LLVM's spelling: "avx2", "fma", ...
   std::vector<std::string> cpuFeatures;
   /// The strategy's name, for reports.
   std::string strategy;
   int64_t arenaBytes = 0;
-  /// Loaded at an address aligned to 64 bytes, as the arena is.
+  /// Loaded at an address aligned to 64 bytes (on a GPU, 256), as the arena is.
   std::vector<uint8_t> constants;
   std::vector<Kernel> kernels;
-  /// A shared object that exports each kernel's symbol; empty in a program that is only a plan.
+  /// A shared object that exports each kernel's symbol, or for a GPU the text of one PTX module;
+  /// empty in a program that is only a plan.
   std::vector<uint8_t> code;
   Block step;
 };
