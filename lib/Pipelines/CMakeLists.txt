@@ -1,6 +1,8 @@
 shoal_library(ShoalPipelines
+  Parallelize.cpp
   Registration.cpp
+  Signature.cpp
   LINK
   ShoalImport
-  ShoalSpmd
+  ShoalProgram
   ShoalTransforms)

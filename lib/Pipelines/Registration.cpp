@@ -2,6 +2,7 @@
 
 #include "shoal/Dialect/Spmd/ShardingRule.h"
 #include "shoal/Import/Import.h"
+#include "shoal/Pipelines/Parallelize.h"
 #include "shoal/Transforms/Passes.h"
 
 #include "mlir/InitAllDialects.h"
@@ -18,4 +19,5 @@ void shoal::registerDialects(mlir::DialectRegistry &registry) {
 void shoal::registerPasses() {
   registerImportPasses();
   registerTransformPasses();
+  registerParallelizePipelines();
 }

@@ -116,7 +116,7 @@ struct AssignRolesPass : impl::AssignRolesPassBase<AssignRolesPass> {
     markArguments(step, feedsBatch);
     ValueRoles roles(step, ops, feedsBatch);
     for (Operation *op : ops)
-      if (op->getNumResults() > 0 && !hasCarries(op) && !isShapeless(op->getResult(0)))
+      if (op->getNumResults() > 0 && !hasCarries(op) && !isa<arith::ConstantOp, tensor::EmptyOp>(op))
         op->setDiscardableAttr(
             roleAttrName,
             StringAttr::get(op->getContext(), getRoleName(roles.get(op->getResult(0)))));

@@ -89,7 +89,8 @@ def SelectStrategyPass : Pass<"shoal-select-strategy", "::mlir::ModuleOp"> {
   let description = [{
     Expects roles. Sets `spmd.mesh` on the module, and `spmd.placement` and `shoal.reason` on each
     argument. What the user has pinned stays, and the optimizer state of a pinned parameter follows
-    it.
+    it. An argument's own `shoal.strategy` holds for it and its optimizer state; `auto` expects
+    `shoal-fit-memory` to have set those, and shards the rest fully.
 
     The batch is split along the data axes: all axes, but for those along which a weight is pinned
     as a shard while the pin leaves another axis open. A weight is sharded on its first dimension
@@ -102,7 +103,7 @@ def SelectStrategyPass : Pass<"shoal-select-strategy", "::mlir::ModuleOp"> {
     Option<"ranks", "ranks", "std::string", "", "The number of ranks">,
     Option<"mesh", "mesh", "std::string", "", "The mesh's shape, such as 2x4">,
     Option<"strategy", "strategy", "std::string", "",
-           "default, ddp, zero1, zero2, fsdp or hsdp">,
+           "default, ddp, zero1, zero2, fsdp, hsdp or auto">,
   ];
 }
 
@@ -160,7 +161,7 @@ def ScheduleCollectivesPass : StepPass<"shoal-schedule-collectives"> {
   }];
   let options = [
     Option<"bucketBytes", "bucket-bytes", "int64_t", "0",
-           "The size at which a bucket closes. The default is a twelfth of the weights, from 256 KiB to 32 MiB">,
+           "The size at which a bucket closes. The default is a twelfth of the weights, from 16 KiB to 32 MiB">,
     Option<"overlap", "overlap", "bool", "true", "Split collectives into start and wait">,
   ];
 }

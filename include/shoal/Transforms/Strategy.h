@@ -7,7 +7,7 @@
 
 namespace shoal {
 
-enum class Strategy : uint8_t { Default, Ddp, Zero1, Zero2, Fsdp, Hsdp };
+enum class Strategy : uint8_t { Default, Ddp, Zero1, Zero2, Fsdp, Hsdp, Auto };
 
 /// Ignores case.
 std::optional<Strategy> parseStrategy(llvm::StringRef name);

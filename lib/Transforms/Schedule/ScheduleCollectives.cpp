@@ -13,7 +13,7 @@ constexpr StringLiteral scheduledAttrName = "shoal.scheduled";
 
 /// Large enough to hide the latency, yet small enough that a small model has several to overlap.
 int64_t getDefaultBucketBytes(func::FuncOp step) {
-  constexpr int64_t bucketsPerModel = 12, least = 256 << 10, most = 32 << 20;
+  constexpr int64_t bucketsPerModel = 12, least = 16 << 10, most = 32 << 20;
   int64_t weightBytes = 0;
   for (BlockArgument argument : step.getArguments())
     if (isWeight(getRole(argument)))

@@ -37,8 +37,12 @@ public:
       if (failed(readPin(argument)))
         return failure();
     findAxes();
-    for (const StateGroup &group : findStateGroups(step))
-      placeGroup(group);
+    for (const StateGroup &group : findStateGroups(step)) {
+      FailureOr<Strategy> own = readStrategy(group);
+      if (failed(own))
+        return failure();
+      placeGroup(group, *own);
+    }
     for (BlockArgument argument : step.getArguments())
       if (isTensor(argument))
         finish(argument);
@@ -99,12 +103,27 @@ private:
     }
   }
 
+  /// An argument may name a strategy for its group.
+  FailureOr<Strategy> readStrategy(const StateGroup &group) {
+    for (unsigned argument : group.arguments) {
+      Attribute name = step.getArgAttr(argument, strategyAttrName);
+      if (!name)
+        continue;
+      if (auto own = parseStrategy(isa<StringAttr>(name) ? cast<StringAttr>(name).strref() : ""))
+        return *own;
+      return emitError(step.getArgument(argument).getLoc())
+             << describeArgument(step, argument) << " has the unknown strategy " << name
+             << "; the strategies are " << listStrategies();
+    }
+    return strategy;
+  }
+
   struct Choice {
     std::optional<int64_t> dim;
     std::string reason;
   };
 
-  Choice chooseDim(const StateGroup &group) const {
+  Choice chooseDim(const StateGroup &group, Strategy strategy) const {
     Value first = step.getArgument(group.arguments.front());
     ArrayRef<int64_t> shape = getShape(first);
     int64_t ranks = mesh.getGroupSize(shardAxes), elements = ShapedType::getNumElements(shape);
@@ -138,9 +157,9 @@ private:
                                llvm::alignTo(shape[dim], ranks))};
   }
 
-  void placeGroup(const StateGroup &group) {
+  void placeGroup(const StateGroup &group, Strategy strategy) {
     sharePins(group);
-    auto [dim, reason] = chooseDim(group);
+    auto [dim, reason] = chooseDim(group, strategy);
     bool keepsWeightsWhole = strategy == Strategy::Zero1 || strategy == Strategy::Zero2;
     for (unsigned argument : group.arguments) {
       Role role = getRole(step.getArgument(argument));

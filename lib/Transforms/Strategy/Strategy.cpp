@@ -4,7 +4,8 @@
 
 namespace shoal {
 
-static constexpr llvm::StringLiteral names[] = {"default", "ddp", "zero1", "zero2", "fsdp", "hsdp"};
+static constexpr llvm::StringLiteral names[] = {"default", "ddp",  "zero1", "zero2",
+                                                "fsdp",    "hsdp", "auto"};
 
 std::optional<Strategy> parseStrategy(llvm::StringRef name) {
   for (auto [index, known] : llvm::enumerate(names))

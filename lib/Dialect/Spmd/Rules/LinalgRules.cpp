@@ -135,10 +135,10 @@ void describe(GenericOp op, ShardingRule &rule) {
       for (auto [slot, dim] : llvm::to_vector(ArrayRef(dimensions).take_back(outputs)))
         dimensions.push_back({rule.getResultSlot(slot - inputs), dim});
       rule.addFactor(dimensions);
-    } else if (term && iterator == utils::IteratorType::reduction) {
+    } else if (term && iterator == utils::IteratorType::reduction &&
+               (!contracts || dimensions.size() == inputs)) {
       rule.addFactor(dimensions, matchCombiner(term->getOwner()));
       rule.accumulators = {inputs};
-      rule.masksPadding |= dimensions.size() < inputs;
     }
   }
   if (contracts)
@@ -182,17 +182,14 @@ void maskTerm(GenericOp op, unsigned loop, const SplitDim &split, OpBuilder &bui
 
 void localize(GenericOp op, OpBuilder &builder, ArrayRef<SplitTensor> tensors) {
   AffineMap outputMap = op.getIndexingMapsArray().back();
-  std::optional<bool> masksPadding;
+
   for (unsigned loop : llvm::seq(op.getNumLoops())) {
     const SplitDim *split = findLoopSplit(op, loop, tensors);
     if (!split)
       continue;
     offsetIndices(op, loop, *split, builder);
-    if (!split->isPadded() || outputMap.isFunctionOfDim(loop))
-      continue;
-    if (!masksPadding)
-      masksPadding = ShardingRule::of(op).masksPadding;
-    if (*masksPadding)
+    if (split->isPadded() && !outputMap.isFunctionOfDim(loop) &&
+        !isContraction(op, *findReducedTerm(op)))
       maskTerm(op, loop, *split, builder);
   }
 }
