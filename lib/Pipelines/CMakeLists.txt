@@ -3,6 +3,7 @@ shoal_library(ShoalPipelines
   Registration.cpp
   Signature.cpp
   LINK
+  ShoalCodegen
   ShoalImport
   ShoalProgram
   ShoalTransforms)

@@ -1,5 +1,7 @@
 #include "shoal/Pipelines/Registration.h"
 
+#include "shoal/Codegen/KernelOps.h"
+#include "shoal/Codegen/Passes.h"
 #include "shoal/Dialect/Spmd/ShardingRule.h"
 #include "shoal/Import/Import.h"
 #include "shoal/Pipelines/Parallelize.h"
@@ -12,7 +14,7 @@ void shoal::registerDialects(mlir::DialectRegistry &registry) {
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
   registerImportDialects(registry);
-  registry.insert<spmd::SpmdDialect>();
+  registry.insert<kernel::KernelDialect, spmd::SpmdDialect>();
   spmd::registerShardingRules(registry);
 }
 
@@ -20,4 +22,5 @@ void shoal::registerPasses() {
   registerImportPasses();
   registerTransformPasses();
   registerParallelizePipelines();
+  registerCodegenPasses();
 }

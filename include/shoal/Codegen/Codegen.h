@@ -17,9 +17,8 @@ struct CodegenOptions {
 
 /// Lowers the module's step, rewriting the module as it goes, and reports failures as diagnostics.
 /// `signature` must be complete except for its offsets, which this sets.
-mlir::FailureOr<runtime::Program> generateProgram(mlir::ModuleOp module,
-                                                  runtime::Signature signature,
-                                                  const CodegenOptions &options);
+mlir::FailureOr<runtime::Program>
+generateProgram(mlir::ModuleOp module, runtime::Signature signature, const CodegenOptions &options);
 
 } // namespace shoal
 

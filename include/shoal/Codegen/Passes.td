@@ -1,0 +1,82 @@
+#ifndef SHOAL_CODEGEN_PASSES_TD
+#define SHOAL_CODEGEN_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class CodegenPass<string name> : Pass<name, "::mlir::ModuleOp"> {
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect", "::shoal::kernel::KernelDialect",
+    "::shoal::prim::PrimDialect"
+  ];
+}
+
+def CleanUpPass : CodegenPass<"codegen-clean-up"> {
+  let summary = "Merge equal computations and drop unused ones";
+  let description = [{
+    Expects per-rank IR in core form. Tensors with no elements, and operands that a generic does not
+    read, become `tensor.empty`; copies of a splat become splats. Unused collectives go. No two
+    collectives merge, and no op moves.
+  }];
+}
+
+def DecomposePass : CodegenPass<"codegen-decompose"> {
+  let summary = "Express the rarer ops through the common ones";
+  let description = [{
+    Windows and integer convolutions become generics, `spmd.local_slice` a slice, and a long
+    concatenation a chain of `tensor.insert_slice`. Every branch becomes an `scf.index_switch` with
+    cases 0, 1, .... A generic with no reduction ends with one result, an identity map for it, and
+    no read of its output operand.
+  }];
+}
+
+def LowerContractionsPass : CodegenPass<"codegen-lower-contractions"> {
+  let summary = "Turn floating-point contractions into kernel.matmul";
+  let description = [{
+    Expects decomposed IR. Transposes, reshapes, broadcasts and slices before a contraction, and
+    transposes and reshapes after it, fold into strides. An operand is copied only if no strides
+    fit. Dot products and outer products stay generics.
+  }];
+}
+
+def LowerReductionsPass : CodegenPass<"codegen-lower-reductions"> {
+  let summary = "Turn simple reductions into an elementwise generic and kernel.reduce";
+  let description = [{
+    Expects decomposed IR. A long reduction with few results is cut into blocks of a fixed size, so
+    that threads can share it and the answer does not depend on their number. Reductions that must
+    keep their order, and small sliding windows, stay generics.
+  }];
+}
+
+def AccumulateInPlacePass : CodegenPass<"codegen-accumulate-in-place"> {
+  let summary = "Let a matmul or scatter add to the tensor that its result is added to";
+  let description = [{
+    `x + scatter_add(zeros, ...)` becomes `scatter_add(x, ...)`. `x + matmul` becomes a matmul with
+    an addend, if `x` is in memory by then and has no other use.
+  }];
+}
+
+def FusePass : CodegenPass<"codegen-fuse"> {
+  let summary = "Group computations into kernels, and outline each distinct kernel once";
+  let description = [{
+    Expects the output of the passes before it. A kernel is a private function in which each op that
+    is computed once for all its users has `kernel.root`; any other op is computed wherever a root
+    needs it. The step is left with calls, library ops, collectives, control flow and views. No
+    kernel gathers roots from both sides of a matmul, convolution, barrier or loop.
+  }];
+}
+
+def PrintSchedulePass : CodegenPass<"codegen-print-schedule"> {
+  let summary = "Print the arena's plan and the instructions of a fused step";
+  let description = [{
+    `shoal.state` on an argument names the result that replaces it. `@N` is an offset in the arena,
+    and `#N` one in the constants.
+  }];
+}
+
+def PrintCpuCodePass : CodegenPass<"codegen-print-cpu-code"> {
+  let summary = "Print the LLVM IR of a fused step's kernels";
+  let options = [Option<"target", "target", "std::string", [{"cpu"}], "The instruction set">];
+}
+
+#endif // SHOAL_CODEGEN_PASSES_TD

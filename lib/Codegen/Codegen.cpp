@@ -1,0 +1,56 @@
+#include "shoal/Codegen/Codegen.h"
+
+#include "Cpu/Compile.h"
+#include "Schedule/Schedule.h"
+#include "shoal/Codegen/Passes.h"
+
+#include "mlir/Pass/PassRegistry.h"
+
+namespace shoal::codegen {
+#define GEN_PASS_REGISTRATION
+#include "shoal/Codegen/Passes.h.inc"
+} // namespace shoal::codegen
+
+using namespace mlir;
+
+void shoal::buildLoweringPipeline(OpPassManager &passes) {
+  passes.addPass(codegen::createCleanUpPass());
+  passes.addPass(codegen::createDecomposePass());
+  passes.addPass(codegen::createLowerContractionsPass());
+  passes.addPass(codegen::createLowerReductionsPass());
+  // Accumulation counts uses, so what the passes before it left unused has to go.
+  passes.addPass(codegen::createCleanUpPass());
+  passes.addPass(codegen::createAccumulateInPlacePass());
+  passes.addPass(codegen::createFusePass());
+}
+
+void shoal::registerCodegenPasses() {
+  codegen::registerCodegenPasses();
+  PassPipelineRegistration<>("shoal-lower", "Take per-rank IR in core form to fused kernels",
+                             buildLoweringPipeline);
+}
+
+FailureOr<shoal::runtime::Program> shoal::generateProgram(ModuleOp module,
+                                                          runtime::Signature signature,
+                                                          const CodegenOptions &options) {
+  FailureOr<codegen::CpuTarget> cpu = codegen::CpuTarget::find(options.target, module.getContext());
+  if (failed(cpu))
+    return failure();
+  func::FuncOp step = codegen::findStep(module);
+  if (!step)
+    return emitError(module.getLoc(), "there is no function to compile");
+  PassManager passes(module.getContext());
+  // Verifying after every pass would take longer than the passes do.
+  passes.enableVerifier(false);
+  buildLoweringPipeline(passes);
+  if (failed(passes.run(module)))
+    return failure();
+  codegen::Kernels kernels(module);
+  FailureOr<runtime::Program> program = codegen::schedule(step, kernels, std::move(signature));
+  if (failed(program))
+    return failure();
+  program->target = "cpu";
+  if (options.emitCode && failed(codegen::compileForCpu(kernels.getPlans(), *cpu, *program)))
+    return failure();
+  return program;
+}

@@ -1,0 +1,16 @@
+#ifndef SHOAL_LIB_CODEGEN_SCHEDULE_SCHEDULE_H
+#define SHOAL_LIB_CODEGEN_SCHEDULE_SCHEDULE_H
+
+#include "Schedule/Kernels.h"
+#include "shoal/runtime/Program.h"
+
+namespace shoal::codegen {
+
+/// Plans the arena of a fused step and lists its instructions. The program lacks only code, and
+/// the kernels' work items and scratch memory.
+FailureOr<runtime::Program> schedule(func::FuncOp step, const Kernels &kernels,
+                                     runtime::Signature signature);
+
+} // namespace shoal::codegen
+
+#endif // SHOAL_LIB_CODEGEN_SCHEDULE_SCHEDULE_H
