@@ -2,6 +2,7 @@
 
 #include "shoal/runtime/Status.h"
 
+#include <algorithm>
 #include <array>
 
 namespace shoal::runtime {
@@ -38,10 +39,10 @@ std::string_view nameOf(Reduction reduction) {
 }
 
 std::string describe(ElementType type, std::span<const int64_t> shape) {
-  std::string text = concat(nameOf(type), "[");
-  for (size_t dim = 0; dim < shape.size(); ++dim)
-    text += concat(dim ? "," : "", shape[dim]);
-  return text + "]";
+  std::string text;
+  for (int64_t size : shape)
+    text += concat(size, "x");
+  return concat(text, nameOf(type));
 }
 
 int64_t elementCount(std::span<const int64_t> shape) {
@@ -108,6 +109,14 @@ std::vector<int64_t> groupOf(const Mesh &mesh, std::span<const int64_t> axes, in
   return members;
 }
 
+std::vector<std::vector<int64_t>> groupsAlong(const Mesh &mesh, std::span<const int64_t> axes) {
+  std::vector<std::vector<int64_t>> groups;
+  for (int64_t rank = 0; rank < rankCount(mesh); ++rank)
+    if (indexInGroup(mesh, axes, rank) == 0)
+      groups.push_back(groupOf(mesh, axes, rank));
+  return groups;
+}
+
 Shape localShape(const TensorInfo &tensor, const Mesh &mesh) {
   Shape shape = tensor.globalShape;
   for (const Split &split : tensor.splits) {
@@ -124,6 +133,16 @@ int64_t localBytes(const TensorInfo &tensor, const Mesh &mesh) {
 
 int64_t globalBytes(const TensorInfo &tensor) {
   return elementCount(tensor.globalShape) * elementBytes(tensor.type);
+}
+
+std::string uniqueNameOf(const Signature &signature, size_t argument) {
+  const std::string &name = signature.arguments[argument].tensor.name;
+  bool looksNumbered =
+      name.starts_with("arg") && name.find_first_not_of("0123456789", 3) == std::string::npos;
+  auto hasName = [&](const Argument &other) { return other.tensor.name == name; };
+  if (name.empty() || looksNumbered || std::ranges::count_if(signature.arguments, hasName) > 1)
+    return concat("arg", argument);
+  return name;
 }
 
 int64_t tripCount(const For &loop) {

@@ -26,7 +26,7 @@ std::string_view nameOf(Role role);
 std::string_view nameOf(CollectiveKind kind);
 /// "sum".
 std::string_view nameOf(Reduction reduction);
-/// "f32[8,4]".
+/// "8x4xf32".
 std::string describe(ElementType type, std::span<const int64_t> shape);
 
 int64_t elementCount(std::span<const int64_t> shape);
@@ -40,11 +40,16 @@ int64_t groupSize(const Mesh &mesh, std::span<const int64_t> axes);
 int64_t indexInGroup(const Mesh &mesh, std::span<const int64_t> axes, int64_t rank);
 /// The ranks that differ from `rank` only along `axes`, in the order of their index.
 std::vector<int64_t> groupOf(const Mesh &mesh, std::span<const int64_t> axes, int64_t rank);
+/// All such groups, in the order of their first ranks.
+std::vector<std::vector<int64_t>> groupsAlong(const Mesh &mesh, std::span<const int64_t> axes);
 
 /// The shape of every rank's shard, padding included.
 Shape localShape(const TensorInfo &tensor, const Mesh &mesh);
 int64_t localBytes(const TensorInfo &tensor, const Mesh &mesh);
 int64_t globalBytes(const TensorInfo &tensor);
+
+/// The user's name for an argument if no other has it too, and else "arg3".
+std::string uniqueNameOf(const Signature &signature, size_t argument);
 
 /// Calls `visit` on each instruction of the block and of the blocks nested in it, in order.
 template <typename Visitor>

@@ -1,0 +1,123 @@
+#include "collectives/Rendezvous.h"
+
+#include "collectives/Moves.h"
+#include "support/Text.h"
+
+namespace shoal::runtime {
+
+Rendezvous::Rendezvous(Topology topology, RankRange ranks)
+    : topology(std::move(topology)), ranks(ranks), started(ranks.count) {
+  // More are made if a program ever has more collectives under way.
+  constexpr int usualMeetings = 16;
+  for (int count = 0; count < usualMeetings; ++count)
+    meetings.emplace_back().calls.resize(ranks.count);
+}
+
+Meeting &Rendezvous::open(int64_t sequence, uint64_t signature) {
+  Meeting *spare = nullptr;
+  for (Meeting &meeting : meetings) {
+    if (meeting.sequence == sequence)
+      return meeting;
+    if (meeting.sequence < 0 && !spare)
+      spare = &meeting;
+  }
+  if (!spare) {
+    spare = &meetings.emplace_back();
+    spare->calls.resize(ranks.count);
+  }
+  spare->sequence = sequence;
+  spare->signature = signature;
+  spare->departed = spare->arrived = spare->nextTask = spare->tasksDone = 0;
+  return *spare;
+}
+
+Status Rendezvous::describeMismatch(int64_t rank, const Call &call, const Meeting &meeting) const {
+  auto other = std::ranges::find_if(meeting.calls, [](const Call *seen) { return seen; });
+  auto describe = [](const Call &made) {
+    int64_t elements = 0;
+    for (const Buffer &buffer : made.buffers)
+      elements += buffer.rows * buffer.columns;
+    return concat(nameOf(made.kind), " of ", countOf(elements, "element"));
+  };
+  return makeError("the ranks are out of step: rank ", rank, " started ", describe(call),
+                   " where rank ", ranks.first + (other - meeting.calls.begin()), " started ",
+                   describe(**other));
+}
+
+Status Rendezvous::arrive(int64_t rank, const Call &call) {
+  if (!ranks.contains(rank))
+    return fail(makeError("rank ", rank, " is not in this process"));
+  if (Status status = checkCall(call, topology); !status.ok())
+    return fail(status);
+  uint64_t signature = signatureOf(call);
+
+  std::unique_lock lock(mutex);
+  if (failed)
+    return firstFailure;
+  Meeting &meeting = open(started[rank - ranks.first]++, signature);
+  if (meeting.signature != signature) {
+    Status mismatch = describeMismatch(rank, call, meeting);
+    lock.unlock();
+    return fail(mismatch);
+  }
+  meeting.calls[rank - ranks.first] = &call;
+  bool isLast = ++meeting.arrived == ranks.count;
+  lock.unlock();
+  if (isLast)
+    bell.ring();
+  return {};
+}
+
+Result<Meeting *> Rendezvous::find(int64_t rank, const Call &call) {
+  if (ranks.contains(rank) && !failed) {
+    std::scoped_lock lock(mutex);
+    for (Meeting &meeting : meetings)
+      if (meeting.calls[rank - ranks.first] == &call)
+        return &meeting;
+  }
+  return fail(makeError("rank ", rank, " waits for a collective that it has not started"));
+}
+
+void Rendezvous::leave(int64_t rank, Meeting &meeting) {
+  std::scoped_lock lock(mutex);
+  meeting.calls[rank - ranks.first] = nullptr;
+  if (++meeting.departed == ranks.count)
+    meeting.sequence = -1;
+}
+
+Meeting *Rendezvous::findComplete(int64_t sequence) {
+  std::scoped_lock lock(mutex);
+  for (Meeting &meeting : meetings)
+    if (meeting.sequence == sequence && meeting.isComplete())
+      return &meeting;
+  return nullptr;
+}
+
+Status Rendezvous::awaitComplete(const Meeting &meeting) {
+  Patience patience(topology.timeoutSeconds);
+  while (!bell.waitAWhile([&] { return meeting.isComplete() || failed; }, 0.1))
+    if (patience.expired())
+      return fail(makeError("no word from rank ", slowestRank().rank, " for ",
+                            formatSeconds(topology.timeoutSeconds)));
+  return failure();
+}
+
+Rendezvous::Laggard Rendezvous::slowestRank() {
+  std::scoped_lock lock(mutex);
+  auto fewest = std::ranges::min_element(started);
+  return {ranks.first + (fewest - started.begin()), *fewest};
+}
+
+Status Rendezvous::fail(const Status &reason) {
+  {
+    std::scoped_lock lock(mutex);
+    if (!failed) {
+      firstFailure = reason.ok() ? makeError("aborted") : reason;
+      failed = true;
+    }
+  }
+  bell.ring();
+  return firstFailure;
+}
+
+} // namespace shoal::runtime

@@ -1,0 +1,148 @@
+#include "shoal/runtime/Shards.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace shoal::runtime {
+
+std::optional<Box> intersect(const Box &a, const Box &b) {
+  Box shared = a;
+  for (size_t dim = 0; dim < a.start.size(); ++dim) {
+    shared.start[dim] = std::max(a.start[dim], b.start[dim]);
+    shared.size[dim] =
+        std::min(a.start[dim] + a.size[dim], b.start[dim] + b.size[dim]) - shared.start[dim];
+    if (shared.size[dim] <= 0)
+      return std::nullopt;
+  }
+  return shared;
+}
+
+Region Region::dense(Box box, ElementType type, int64_t offsetBytes) {
+  Shape strides(box.size.size());
+  int64_t stride = runtime::elementBytes(type);
+  for (size_t dim = strides.size(); dim-- > 0; stride *= box.size[dim])
+    strides[dim] = stride;
+  return {std::move(box), runtime::elementBytes(type), offsetBytes, std::move(strides)};
+}
+
+Region Region::narrow(const Box &part) const {
+  Region region{part, elementBytes, offsetBytes, strideBytes};
+  for (size_t dim = 0; dim < strideBytes.size(); ++dim)
+    region.offsetBytes += (part.start[dim] - box.start[dim]) * strideBytes[dim];
+  return region;
+}
+
+int64_t Region::spanBytes() const {
+  int64_t span = elementBytes;
+  for (size_t dim = 0; dim < strideBytes.size(); ++dim)
+    span += (box.size[dim] - 1) * strideBytes[dim];
+  return sizeBytes() == 0 ? 0 : span;
+}
+
+/// Moves to the next row-major index, and returns false after the last.
+static bool advance(Shape &index, const Shape &size) {
+  for (size_t dim = index.size(); dim-- > 0; index[dim] = 0)
+    if (++index[dim] < size[dim])
+      return true;
+  return false;
+}
+
+Status forEachRun(const Region &a, const Region &b,
+                  const std::function<Status(int64_t, int64_t, int64_t)> &visit) {
+  if (a.sizeBytes() == 0)
+    return {};
+  const Shape &size = a.box.size;
+  int64_t runBytes = a.elementBytes;
+  size_t outer = size.size();
+  while (outer > 0 && (size[outer - 1] == 1 || (a.strideBytes[outer - 1] == runBytes &&
+                                                b.strideBytes[outer - 1] == runBytes)))
+    runBytes *= size[--outer];
+
+  Shape index(outer, 0);
+  do {
+    int64_t inA = a.offsetBytes, inB = b.offsetBytes;
+    for (size_t dim = 0; dim < outer; ++dim) {
+      inA += index[dim] * a.strideBytes[dim];
+      inB += index[dim] * b.strideBytes[dim];
+    }
+    SHOAL_TRY(visit(inA, inB, runBytes));
+  } while (advance(index, size));
+  return {};
+}
+
+void copyShared(const std::byte *source, const Region &from, std::byte *target, const Region &to) {
+  std::optional<Box> shared = intersect(from.box, to.box);
+  if (!shared)
+    return;
+  (void)forEachRun(from.narrow(*shared), to.narrow(*shared),
+                   [&](int64_t inSource, int64_t inTarget, int64_t bytes) {
+                     std::memcpy(target + inTarget, source + inSource, bytes);
+                     return Status();
+                   });
+}
+
+Status forEachSlab(const Box &box, int64_t maxElements,
+                   const std::function<Status(const Box &)> &visit) {
+  if (elementCount(box.size) == 0)
+    return {};
+  size_t whole = box.size.size();
+  int64_t inner = 1;
+  while (whole > 0 && box.size[whole - 1] <= maxElements / inner)
+    inner *= box.size[--whole];
+  if (whole == 0)
+    return visit(box);
+
+  size_t cut = whole - 1;
+  int64_t thickness = maxElements / inner;
+  Shape counts = box.size, index(whole, 0);
+  counts[cut] = ceilDiv(box.size[cut], thickness);
+  Box slab = box;
+  do {
+    for (size_t dim = 0; dim < cut; ++dim) {
+      slab.start[dim] = box.start[dim] + index[dim];
+      slab.size[dim] = 1;
+    }
+    slab.start[cut] = box.start[cut] + index[cut] * thickness;
+    slab.size[cut] = std::min(thickness, box.size[cut] - index[cut] * thickness);
+    SHOAL_TRY(visit(slab));
+  } while (advance(index, counts));
+  return {};
+}
+
+std::vector<Region> regionsOf(const TensorInfo &tensor, const Mesh &mesh, int64_t rank) {
+  if (elementCount(tensor.globalShape) == 0)
+    return {};
+  std::vector<Region> regions{Region::dense(Box::whole(localShape(tensor, mesh)), tensor.type)};
+  for (const Split &split : tensor.splits) {
+    int64_t size = tensor.globalShape[split.dim] / split.outer / split.inner;
+    int64_t piece = ceilDiv(size, groupSize(mesh, split.axes));
+    int64_t first = indexInGroup(mesh, split.axes, rank) * piece;
+    if (first >= size)
+      return {};
+    if (piece == size)
+      continue;
+    std::vector<Region> finer;
+    for (const Region &region : regions) {
+      for (int64_t outer = 0; outer < split.outer; ++outer) {
+        Region &part = finer.emplace_back(region);
+        part.box.start[split.dim] = (outer * size + first) * split.inner;
+        part.box.size[split.dim] = std::min(piece, size - first) * split.inner;
+        part.offsetBytes += outer * piece * split.inner * part.strideBytes[split.dim];
+      }
+    }
+    regions = std::move(finer);
+  }
+  return regions;
+}
+
+std::vector<int64_t> replicaAxes(const TensorInfo &tensor, const Mesh &mesh) {
+  std::vector<int64_t> axes;
+  for (int64_t axis = 0; axis < std::ssize(mesh); ++axis)
+    if (std::ranges::none_of(tensor.splits, [&](const Split &split) {
+          return std::ranges::count(split.axes, axis) > 0;
+        }))
+      axes.push_back(axis);
+  return axes;
+}
+
+} // namespace shoal::runtime

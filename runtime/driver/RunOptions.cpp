@@ -1,0 +1,156 @@
+#include "driver/RunOptions.h"
+
+#include "driver/CommandLine.h"
+#include "support/Text.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <limits>
+
+namespace shoal::runtime {
+namespace {
+
+constexpr int64_t maxRanks = 1 << 20, maxThreads = 4096;
+
+Result<Shape> parseMesh(const std::string &text) {
+  Shape sizes;
+  for (const std::string &part : splitAt(text, 'x')) {
+    Result<int64_t> size = parseInteger(part, 1, maxRanks / elementCount(sizes));
+    if (!size.ok())
+      return makeError("expected OUTERxINNER, such as 2x4, with at most ", maxRanks,
+                       " ranks in all, not ", quote(text));
+    sizes.push_back(*size);
+  }
+  return sizes;
+}
+
+Result<std::map<int64_t, int64_t>> parseState(const std::string &text) {
+  if (text == "none")
+    return std::map<int64_t, int64_t>();
+  return parsePairs(text, "'none' or ARGUMENT:RESULT");
+}
+
+auto integerIn(int64_t least, int64_t most) {
+  return [=](const std::string &text) { return parseInteger(text, least, most); };
+}
+
+auto oneOf(std::vector<std::string> choices) {
+  return [all = std::move(choices)](const std::string &text) { return parseChoice(text, all); };
+}
+
+void addPlanFlags(CommandLine &flags, RunOptions &options) {
+  CompileRequest &request = options.request;
+  flags.addHeading("The plan:");
+  flags.add("--ranks", "N", "How many ranks share the step (default 1)", request.ranks,
+            integerIn(1, maxRanks));
+  flags.add("--mesh", "OUTERxINNER", "Arrange the ranks along two axes", request.mesh, parseMesh);
+  flags.add("--strategy", "NAME", "default, ddp, zero1, zero2, fsdp, hsdp or auto",
+            request.strategy, oneOf({"default", "ddp", "zero1", "zero2", "fsdp", "hsdp", "auto"}));
+  flags.add("--memory-budget", "SIZE", "The most memory that a rank may use, such as 2GiB",
+            request.memoryBudgetBytes, parseSize);
+  flags.add("--batch-args", "A:D,...",
+            "Argument A has the batch in dimension D (default: inferred)", request.batchArguments,
+            [](const std::string &text) { return parsePairs(text, "ARGUMENT:DIMENSION"); });
+  flags.add("--state", "A:R,...|none", "Result R replaces argument A (default: inferred)",
+            request.state, parseState);
+  flags.add("--function", "NAME", "The function that is the step (default main)", request.function,
+            parseName);
+  flags.addSwitch("--compile-only", "Print the plan, and run nothing", options.compileOnly);
+  flags.add("--report", "F.json", "Write the plan's figures and the step times", options.report,
+            parseName);
+}
+
+void addRunFlags(CommandLine &flags, RunOptions &options) {
+  flags.addHeading("The run:");
+  flags.add("--inputs", "F.safetensors", "The arguments, as whole tensors arg0, arg1, ...",
+            options.inputs, parseName);
+  flags.add("--random-inputs", "SEED", "Make the arguments up instead", options.seed,
+            integerIn(0, std::numeric_limits<int64_t>::max()));
+  flags.add("--data", "F.safetensors", "Arguments that change each step, with a leading step axis",
+            options.data, parseName);
+  flags.add("--steps", "K", "How many steps to run, feeding the state back (default 1)",
+            options.steps, parsePositive);
+  flags.add("--threads", "T", "Threads for each rank (default 1)", options.executor.threads,
+            integerIn(1, maxThreads));
+  flags.add("--outputs", "F.safetensors", "Write the last step's result0, result1, ...",
+            options.outputs, parseName);
+  flags.addSwitch("--check", "Also run on one rank, and compare the results", options.check);
+  flags.add("--rtol", "R", "Relative tolerance of --check", options.rtol, parseAmount);
+  flags.add("--atol", "A", "Absolute tolerance of --check", options.atol, parseAmount);
+}
+
+bool isSameFile(const std::string &a, const std::string &b) {
+  std::error_code error;
+  if (a.empty() || b.empty())
+    return false;
+  if (std::filesystem::exists(a, error))
+    return std::filesystem::is_regular_file(a, error) && std::filesystem::equivalent(a, b, error);
+  return a == b;
+}
+
+Status checkNothingIsOverwritten(const RunOptions &options) {
+  std::vector<std::pair<std::string, std::string>> used{
+      {"the step", options.request.path}, {"--inputs", options.inputs}, {"--data", options.data}};
+  for (const auto &written :
+       {std::pair("--outputs", options.outputs), {"--report", options.report}}) {
+    for (const auto &[role, path] : used)
+      if (isSameFile(written.second, path))
+        return makeError(written.first, " would overwrite ", printable(path), ", which is ", role);
+    used.emplace_back(written);
+  }
+  return {};
+}
+
+Status checkCombination(const RunOptions &options) {
+  const CompileRequest &request = options.request;
+  if (request.ranks && request.mesh && *request.ranks != elementCount(*request.mesh))
+    return makeError("--mesh has ", countOf(elementCount(*request.mesh), "rank"),
+                     ", but --ranks is ", *request.ranks);
+  if (options.seed && !options.inputs.empty())
+    return makeError("give --inputs or --random-inputs, not both");
+  if ((options.rtol || options.atol) && !options.check)
+    return makeError("--rtol and --atol need --check");
+  if (options.compileOnly && (options.check || !options.outputs.empty()))
+    return makeError(options.check ? "--check" : "--outputs",
+                     " needs a run, which --compile-only leaves out");
+  if (options.report.ends_with(".html"))
+    return makeError("--report writes JSON; name a .json file");
+  return checkNothingIsOverwritten(options);
+}
+
+} // namespace
+
+Result<RunOptions> parseRunOptions(std::span<const char *const> words) {
+  RunOptions options;
+  CommandLine flags;
+  bool wantsHelp = false, wantsVersion = false;
+  addPlanFlags(flags, options);
+  addRunFlags(flags, options);
+  flags.addHeading("Other:");
+  flags.addSwitch("--help", "Print this text", wantsHelp);
+  flags.addSwitch("--version", "Print the version", wantsVersion);
+  SHOAL_LET(files, flags.parse(words));
+
+  if (wantsHelp)
+    options.answer = "Usage: shoal-run FILE [flags]\n\n"
+                     "Divides the training step in FILE (- for standard input) among ranks, and "
+                     "runs it.\n" +
+                     flags.help();
+  else if (wantsVersion)
+    options.answer = "shoal-run " SHOAL_VERSION "\n";
+  if (!options.answer.empty())
+    return options;
+
+  if (files.empty())
+    return makeError("no step was given: shoal-run FILE [flags]; see --help");
+  if (files.size() > 1)
+    return makeError("expected one step, but got ", quote(files[0]), " and ", quote(files[1]));
+  options.request.path = files[0];
+  options.request.wantCode = !options.compileOnly;
+  const char *poison = std::getenv("SHOAL_POISON");
+  options.executor.poison = poison && std::string_view(poison) == "1";
+  SHOAL_TRY(checkCombination(options));
+  return options;
+}
+
+} // namespace shoal::runtime

@@ -1,0 +1,208 @@
+#include "executor/CpuRank.h"
+
+#include "support/Text.h"
+
+#include <cstring>
+
+namespace shoal::runtime {
+namespace {
+
+/// Waking a thread takes about as long as moving this much.
+constexpr int64_t minBytesPerThread = 64 << 10;
+/// Several parts a thread even out the work of threads that are not equally fast.
+constexpr int64_t partsPerThread = 4;
+
+template <typename T>
+T load(const std::byte *from) {
+  T value;
+  std::memcpy(&value, from, sizeof(T));
+  return value;
+}
+
+void store(std::byte *to, int64_t value) { std::memcpy(to, &value, sizeof(value)); }
+
+/// Calls `work(begin, end, member)` on ranges that cover [0, items).
+template <typename Work>
+void shareItems(ThreadPool &pool, int64_t items, int64_t trafficBytes, const Work &work) {
+  int64_t parts = std::min({items, trafficBytes / minBytesPerThread, pool.size() * partsPerThread});
+  if (pool.size() == 1 || parts <= 1) {
+    if (items > 0)
+      work(0, items, 0);
+    return;
+  }
+  auto boundary = [&](int64_t part) {
+    return items / parts * part + std::min(part, items % parts);
+  };
+  pool.forEach(parts, [&](int64_t part, int64_t member) {
+    work(boundary(part), boundary(part + 1), member);
+  });
+}
+
+} // namespace
+
+LoadedProgram::LoadedProgram(const Program &program, const ExecutorOptions &options)
+    : program(program), options(options), table(program, options.timeoutSeconds) {
+  auto prepare = [&](const auto &op) {
+    std::vector<Contraction> &parts = contractions[&op];
+    for (Product &product : productsOf(op)) {
+      parts.emplace_back(std::move(product), options.threads);
+      workspaceBytes = std::max(workspaceBytes, parts.back().workspaceBytes());
+    }
+  };
+  walk(program.step, [&](const Instruction &instruction) {
+    if (const auto *launch = std::get_if<Launch>(&instruction.op))
+      mostBuffers = std::max(mostBuffers, launch->buffers.size());
+    else if (const auto *matmul = std::get_if<Matmul>(&instruction.op))
+      prepare(*matmul);
+    else if (const auto *convolution = std::get_if<Convolution>(&instruction.op))
+      prepare(*convolution);
+  });
+  for (const Kernel &kernel : program.kernels)
+    workspaceBytes = std::max(workspaceBytes, kernel.scratchBytes);
+  workspaceBytes = roundUp(workspaceBytes, 64);
+}
+
+Status CpuRank::allocate() {
+  int64_t arenaBytes = loaded.program.arenaBytes;
+  int64_t scratchBytes = loaded.workspaceBytes * loaded.options.threads;
+  SHOAL_LET(arenaPages, Pages::allocate(arenaBytes));
+  SHOAL_LET(scratchPages, Pages::allocate(scratchBytes));
+  SHOAL_LET(threads, ThreadPool::create(loaded.options.threads, prepareThreadForGemm));
+  memory = std::move(arenaPages);
+  scratch = std::move(scratchPages);
+  pool = std::move(threads);
+  workspace = {scratch.data(), loaded.workspaceBytes};
+  buffers.resize(loaded.mostBuffers);
+  calls = loaded.table.calls;
+
+  if (loaded.options.poison) {
+    std::memset(memory.data(), 0xff, arenaBytes);
+    std::memset(scratch.data(), 0xff, scratchBytes);
+  } else {
+    constexpr int64_t pageBytes = 4096;
+    for (int64_t offset = 0; offset < arenaBytes; offset += pageBytes)
+      memory.data()[offset] = {};
+  }
+  return {};
+}
+
+Status CpuRank::step() {
+  prepareThreadForGemm();
+  SHOAL_TRY(run(loaded.program.step));
+  return loaded.collectives->run(rank, loaded.table.endOfStep).within("at the end of the step");
+}
+
+std::byte *CpuRank::resolve(const Address &address) const {
+  std::byte *base = address.space == Address::Space::Arena ? arena() : loaded.constants.data();
+  int64_t offset = address.offsetBytes;
+  if (address.indexOffsetBytes >= 0)
+    offset += load<int64_t>(arena() + address.indexOffsetBytes) * address.indexScaleBytes;
+  return base + offset;
+}
+
+/// Empty for an instruction whose errors come from those inside it.
+std::string CpuRank::describe(const Instruction &instruction) const {
+  std::string_view name;
+  if (const auto *collective = std::get_if<Collective>(&instruction.op))
+    name = nameOf(collective->kind);
+  else if (const auto *wait = std::get_if<Wait>(&instruction.op))
+    name = nameOf(calls[loaded.table.indexOf(*wait)].kind);
+  else if (std::holds_alternative<Matmul>(instruction.op))
+    name = "matmul";
+  else if (std::holds_alternative<Convolution>(instruction.op))
+    name = "convolution";
+  if (name.empty() || instruction.location.empty())
+    return std::string(name);
+  return concat(name, " at ", printable(instruction.location));
+}
+
+Status CpuRank::run(const Block &block) {
+  if (loaded.hasFailed)
+    return makeError("another rank has failed");
+  for (const Instruction &instruction : block) {
+    Status status = std::visit([&](const auto &op) { return run(op); }, instruction.op);
+    if (!status.ok()) {
+      std::string place = describe(instruction);
+      return place.empty() ? status : status.within(place);
+    }
+  }
+  return {};
+}
+
+Status CpuRank::run(const Launch &op) {
+  const Kernel &kernel = loaded.program.kernels[op.kernel];
+  KernelFunction function = loaded.code.kernel(op.kernel);
+  for (size_t index = 0; index < op.buffers.size(); ++index)
+    buffers[index] = resolve(op.buffers[index]);
+  shareItems(*pool, kernel.workItems, kernel.trafficBytes,
+             [&](int64_t begin, int64_t end, int64_t member) {
+               function(buffers.data(), workspace.of(member), begin, end);
+             });
+  return {};
+}
+
+Status CpuRank::run(const Copy &op) {
+  std::byte *source = resolve(op.source), *target = resolve(op.target);
+  shareItems(*pool, op.sizeBytes, op.sizeBytes, [&](int64_t begin, int64_t end, int64_t) {
+    std::memcpy(target + begin, source + begin, end - begin);
+  });
+  return {};
+}
+
+Status CpuRank::contract(const void *op, const Address &lhs, const Address &rhs,
+                         const Address &result) {
+  Operands operands{resolve(lhs), resolve(rhs), resolve(result)};
+  for (const Contraction &contraction : loaded.contractions.at(op))
+    SHOAL_TRY(contraction.run(operands, *pool, workspace));
+  return {};
+}
+
+Status CpuRank::run(const Matmul &op) {
+  return contract(&op, op.lhs.address, op.rhs.address, op.result.address);
+}
+
+Status CpuRank::run(const Convolution &op) {
+  return contract(&op, op.input.address, op.filter.address, op.result.address);
+}
+
+Status CpuRank::run(const Collective &op) {
+  Call &call = calls[loaded.table.indexOf(op)];
+  for (size_t index = 0; index < op.transfers.size(); ++index) {
+    call.buffers[index].source = resolve(op.transfers[index].source);
+    call.buffers[index].target = resolve(op.transfers[index].target);
+  }
+  return op.ticket ? loaded.collectives->start(rank, call) : loaded.collectives->run(rank, call);
+}
+
+Status CpuRank::run(const Wait &op) {
+  return loaded.collectives->wait(rank, calls[loaded.table.indexOf(op)]);
+}
+
+Status CpuRank::run(const RankIndex &op) {
+  store(resolve(op.target), indexInGroup(loaded.program.signature.mesh, op.axes, rank));
+  return {};
+}
+
+Status CpuRank::run(const For &op) {
+  for (int64_t trip = 0, trips = tripCount(op); trip < trips; ++trip) {
+    store(resolve(op.counter), op.begin + trip * op.step);
+    SHOAL_TRY(run(op.body));
+  }
+  return {};
+}
+
+Status CpuRank::run(const While &op) {
+  SHOAL_TRY(run(op.condition));
+  while (load<uint8_t>(resolve(op.predicate)) != 0) {
+    SHOAL_TRY(run(op.body));
+    SHOAL_TRY(run(op.condition));
+  }
+  return {};
+}
+
+Status CpuRank::run(const Case &op) {
+  // A negative selector reads as a huge one.
+  return run(op.branches[std::min(load<uint64_t>(resolve(op.selector)), op.branches.size() - 1)]);
+}
+
+} // namespace shoal::runtime

@@ -1,0 +1,49 @@
+// The processes that run one program together.
+#ifndef SHOAL_RUNTIME_JOB_H
+#define SHOAL_RUNTIME_JOB_H
+
+#include "shoal/runtime/Collectives.h"
+
+namespace shoal::runtime {
+
+/// Carries what processes tell each other between steps. All make the same calls in the same
+/// order, from one thread, and while no collective is under way. Process 0 is the leader.
+class Job {
+public:
+  virtual ~Job() = default;
+
+  virtual int64_t processIndex() const = 0;
+  virtual int64_t processCount() const = 0;
+  bool isLeader() const { return processIndex() == 0; }
+
+  /// The leader gets every process's bytes, in order, and the others get nothing.
+  virtual Result<std::vector<std::string>> gather(std::string bytes) = 0;
+  /// Returns the leader's bytes.
+  virtual Result<std::string> broadcast(std::string bytes) = 0;
+
+  /// Collectives on host memory, which must not outlive the job.
+  virtual Result<std::unique_ptr<Collectives>> connect(const Topology &topology) = 0;
+
+  /// Leaves the job, after which no call may follow. An error that `agree` did not share ends the
+  /// other processes too.
+  virtual void leave(const Status &outcome) = 0;
+
+  /// Returns, on every process, the first error that any of them brings.
+  Status agree(const Status &own);
+  /// Whether `agree` has returned an error, which all processes then know.
+  bool hasAgreedToFail() const { return agreedToFail; }
+
+  /// Ranks are dealt to processes in consecutive runs, as evenly as can be.
+  RankRange ranksOf(int64_t process, int64_t ranks) const;
+  int64_t processOf(int64_t rank, int64_t ranks) const;
+
+private:
+  bool agreedToFail = false;
+};
+
+/// A job of this process alone.
+std::unique_ptr<Job> startLocalJob();
+
+} // namespace shoal::runtime
+
+#endif // SHOAL_RUNTIME_JOB_H
