@@ -18,7 +18,8 @@ find_library(DNNL_LIBRARY dnnl REQUIRED)
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 
 # The program format and its helpers: all that the compiler needs of the runtime.
-add_library(ShoalProgram STATIC core/Plan.cpp core/Shapes.cpp core/Shards.cpp)
+add_library(ShoalProgram STATIC core/Machine.cpp core/Plan.cpp core/Prediction.cpp core/Shapes.cpp
+  core/Shards.cpp core/Units.cpp io/File.cpp support/Text.cpp)
 target_include_directories(ShoalProgram PUBLIC include)
 
 # For the runtime's own targets, which name its private headers from this folder.
@@ -27,6 +28,7 @@ target_include_directories(ShoalRuntimePrivate INTERFACE .)
 target_compile_options(ShoalRuntimePrivate INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
 target_link_libraries(ShoalRuntimePrivate INTERFACE nlohmann_json::nlohmann_json)
+target_link_libraries(ShoalProgram PRIVATE ShoalRuntimePrivate)
 
 add_library(ShoalRuntime STATIC
   collectives/Combine.cpp
@@ -39,7 +41,6 @@ add_library(ShoalRuntime STATIC
   executor/CpuRank.cpp
   executor/HostCode.cpp
   executor/Validate.cpp
-  io/File.cpp
   io/Json.cpp
   io/RandomArguments.cpp
   io/Safetensors.cpp
@@ -49,7 +50,6 @@ add_library(ShoalRuntime STATIC
   kernels/cpu/Panel.cpp
   kernels/cpu/Product.cpp
   support/Memory.cpp
-  support/Text.cpp
   support/Threads.cpp)
 target_include_directories(ShoalRuntime SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR} ${DNNL_INCLUDE_DIR})
 target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads

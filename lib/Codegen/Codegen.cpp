@@ -46,7 +46,8 @@ FailureOr<shoal::runtime::Program> shoal::generateProgram(ModuleOp module,
   if (failed(passes.run(module)))
     return failure();
   codegen::Kernels kernels(module);
-  FailureOr<runtime::Program> program = codegen::schedule(step, kernels, std::move(signature));
+  FailureOr<runtime::Program> program =
+      codegen::schedule(step, kernels, std::move(signature), options.buffers);
   if (failed(program))
     return failure();
   program->target = "cpu";

@@ -1,9 +1,14 @@
 shoal_library(ShoalPipelines
+  DiagnosticLog.cpp
+  FitMemory.cpp
+  Lowering.cpp
+  OverBudget.cpp
   Parallelize.cpp
   Registration.cpp
   Signature.cpp
+  StepCompiler.cpp
   LINK
   ShoalCodegen
   ShoalImport
-  ShoalProgram
+  ShoalReport
   ShoalTransforms)

@@ -10,7 +10,7 @@ using namespace mlir;
 
 namespace shoal {
 
-void buildAnalysisPipeline(OpPassManager &manager, const ParallelizeOptions &options) {
+void buildAnalysisPipeline(OpPassManager &manager, const AnalysisOptions &options) {
   buildImportPipeline(manager, options.function);
   OpPassManager &step = manager.nest<func::FuncOp>();
   step.addPass(createInferStatePass({options.state, options.batchArguments}));
@@ -19,7 +19,7 @@ void buildAnalysisPipeline(OpPassManager &manager, const ParallelizeOptions &opt
   step.addPass(createAssignRolesPass());
 }
 
-void buildDistributionPipeline(OpPassManager &manager, const ParallelizeOptions &options) {
+void buildDistributionPipeline(OpPassManager &manager, const PlanOptions &options) {
   // Upstream rewrites drop attributes that they do not know, so none may run before partitioning.
   manager.addPass(createSelectStrategyPass({options.ranks, options.mesh, options.strategy}));
   OpPassManager &step = manager.nest<func::FuncOp>();
@@ -29,9 +29,11 @@ void buildDistributionPipeline(OpPassManager &manager, const ParallelizeOptions 
   step.addPass(createScheduleCollectivesPass({options.bucketBytes, options.overlap}));
 }
 
-void buildParallelizePipeline(OpPassManager &manager, const ParallelizeOptions &options) {
-  buildAnalysisPipeline(manager, options);
-  buildDistributionPipeline(manager, options);
+void buildParallelizePipeline(OpPassManager &manager, const AnalysisOptions &analysis,
+                              const PlanOptions &plan) {
+  buildAnalysisPipeline(manager, analysis);
+  manager.addPass(createFitMemoryPass(plan));
+  buildDistributionPipeline(manager, plan);
 }
 
 namespace {
@@ -46,10 +48,15 @@ struct TextualOptions : PassPipelineOptions<TextualOptions> {
   Option<int64_t> bucketBytes{*this, "bucket-bytes", Help("The size at which a bucket closes")};
   Option<bool> overlap{*this, "overlap", Help("Split collectives into start and wait"),
                        llvm::cl::init(true)};
+  Option<std::string> memoryBudget{*this, "memory-budget", Help("The most that a rank may use")};
+  Option<std::string> machine{*this, "machine", Help("The profile that predicts times")};
+  Option<std::string> target{*this, "target", Help("What the step will be compiled for"),
+                             llvm::cl::init("cpu")};
 };
 } // namespace
 
 void registerParallelizePipelines() {
+  registerPass([] { return createFitMemoryPass(); });
   PassPipelineRegistration<>("shoal-import", "Bring StableHLO or upstream dialects into core form",
                              [](OpPassManager &manager) { buildImportPipeline(manager); });
   PassPipelineRegistration<>("shoal-analyze", "Import a step, and find its state, batch and roles",
@@ -57,9 +64,9 @@ void registerParallelizePipelines() {
   PassPipelineRegistration<TextualOptions>(
       "shoal-parallelize", "Turn a training step for one device into the step of one rank",
       [](OpPassManager &manager, const TextualOptions &text) {
-        buildParallelizePipeline(manager,
-                                 {text.function, text.ranks, text.mesh, text.strategy,
-                                  text.batchArguments, text.state, text.bucketBytes, text.overlap});
+        buildParallelizePipeline(manager, {text.function, text.batchArguments, text.state},
+                                 {text.ranks, text.mesh, text.strategy, text.bucketBytes,
+                                  text.overlap, text.memoryBudget, text.machine, text.target});
       });
 }
 

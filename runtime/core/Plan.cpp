@@ -31,12 +31,12 @@ bool hasWhole(CollectiveKind kind) {
          kind == AllToAll;
 }
 
-/// What the busiest rank sends for buffers of `bytes` among `ranks`.
-int64_t ringBytes(CollectiveKind kind, int64_t bytes, int64_t ranks) {
-  int64_t allButOnePiece = bytes - bytes / ranks;
-  if (kind == CollectiveKind::AllReduce)
-    return 2 * allButOnePiece;
-  return hasWhole(kind) ? allButOnePiece : bytes;
+int64_t wholeBytesOf(const Collective &op, const Mesh &mesh) {
+  int64_t bytes = 0;
+  for (const Transfer &transfer : op.transfers)
+    addTimes(bytes, transfer.rows * transfer.columns * elementBytes(transfer.type),
+             hasWhole(op.kind) ? groupSize(mesh, op.axes) : 1);
+  return bytes;
 }
 
 class Tally {
@@ -58,25 +58,15 @@ private:
   void add(const Wait &, int64_t) {}
   void add(const RankIndex &, int64_t) {}
 
-  void add(const Matmul &op, int64_t times) {
-    int64_t flops = saturatingProduct({2, elementCount(op.batchShape), op.m, op.n, op.k});
-    addTimes(plan.matmulFlops, flops, times);
-  }
+  void add(const Matmul &op, int64_t times) { addTimes(plan.matmulFlops, flopsOf(op), times); }
 
-  void add(const Convolution &op, int64_t times) {
-    int64_t depth = elementCount(std::span(op.filter.shape).subspan(1));
-    addTimes(plan.matmulFlops, saturatingProduct({2, elementCount(op.result.shape), depth}), times);
-  }
+  void add(const Convolution &op, int64_t times) { addTimes(plan.matmulFlops, flopsOf(op), times); }
 
   void add(const Collective &op, int64_t times) {
-    int64_t ranks = groupSize(*mesh, op.axes), bytes = 0;
-    if (ranks == 1)
+    if (groupSize(*mesh, op.axes) == 1)
       return;
-    for (const Transfer &transfer : op.transfers)
-      addTimes(bytes, transfer.rows * transfer.columns * elementBytes(transfer.type),
-               hasWhole(op.kind) ? ranks : 1);
-    count({op.kind, bytes, 1}, times);
-    addTimes(plan.sentBytes, ringBytes(op.kind, bytes, ranks), times);
+    count({op.kind, wholeBytesOf(op, *mesh), 1}, times);
+    addTimes(plan.sentBytes, sentBytesOf(op, *mesh), times);
   }
 
   void add(const For &op, int64_t times) {
@@ -120,6 +110,22 @@ private:
 };
 
 } // namespace
+
+int64_t flopsOf(const Matmul &op) {
+  return saturatingProduct({2, elementCount(op.batchShape), op.m, op.n, op.k});
+}
+
+int64_t flopsOf(const Convolution &op) {
+  int64_t depth = elementCount(std::span(op.filter.shape).subspan(1));
+  return saturatingProduct({2, elementCount(op.result.shape), depth});
+}
+
+int64_t sentBytesOf(const Collective &op, const Mesh &mesh) {
+  int64_t bytes = wholeBytesOf(op, mesh), allButOnePiece = bytes - bytes / groupSize(mesh, op.axes);
+  if (op.kind == CollectiveKind::AllReduce)
+    return 2 * allButOnePiece;
+  return hasWhole(op.kind) ? allButOnePiece : bytes;
+}
 
 Plan computePlan(const Program &program) {
   Tally tally(program.signature.mesh);

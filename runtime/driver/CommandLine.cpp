@@ -131,24 +131,6 @@ Result<double> parseAmount(const std::string &text) {
   return value;
 }
 
-Result<int64_t> parseSize(const std::string &text) {
-  double amount = 0;
-  auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
-  std::string unit = lowered(std::string(end, text.data() + text.size()));
-  std::erase(unit, ' ');
-  std::map<std::string, double> scales{{"", 1}, {"b", 1}};
-  int power = 0;
-  for (char prefix : std::string_view("kmgt")) {
-    scales[concat(prefix, "b")] = std::pow(1000.0, ++power);
-    for (const char *suffix : {"", "i", "ib"})
-      scales[concat(prefix, suffix)] = std::pow(1024.0, power);
-  }
-  double bytes = error == std::errc() && scales.contains(unit) ? amount * scales[unit] : 0;
-  if (!(bytes >= 1 && bytes < 0x1p62))
-    return makeError("expected a size such as 512MiB or 2GB, not ", quote(text));
-  return std::llround(bytes);
-}
-
 Result<std::string> parseName(const std::string &text) {
   if (text.empty())
     return makeError("expected a name, but it is empty");

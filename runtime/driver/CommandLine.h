@@ -52,8 +52,6 @@ Result<int64_t> parseInteger(const std::string &text, int64_t least, int64_t mos
 Result<int64_t> parsePositive(const std::string &text);
 /// Finite, and not negative.
 Result<double> parseAmount(const std::string &text);
-/// "2GB" is decimal, and "2G" and "2GiB" are binary.
-Result<int64_t> parseSize(const std::string &text);
 Result<std::string> parseName(const std::string &text);
 /// "3:0,4:1". `form` shows the user what a pair is.
 Result<std::map<int64_t, int64_t>> parsePairs(const std::string &text, std::string_view form);

@@ -2,6 +2,7 @@
 
 #include "driver/CommandLine.h"
 #include "driver/Training.h"
+#include "shoal/runtime/Prediction.h"
 #include "support/Text.h"
 #include "support/Threads.h"
 
@@ -52,6 +53,12 @@ private:
     compiled = std::move(obtained);
     timings.compileSeconds = nowSeconds() - start;
     plan = computePlan(compiled.program);
+    SHOAL_LET(machine, findMachine(options.request.machine, compiled.program.target));
+    timings.machine = machine.name;
+    timings.predictedSeconds = predict(compiled.program, machine).seconds;
+    if (options.request.wantHtml && !compiled.renderHtml)
+      return makeError(
+          "an HTML report needs the step's source; for a compiled program, write JSON");
     if (auto budget = options.request.memoryBudgetBytes; budget && plan.peakBytes > *budget)
       return makeError("a rank needs ", formatBytes(plan.peakBytes), " (", plan.peakBytes,
                        " bytes), but --memory-budget is ", formatBytes(*budget),
@@ -74,15 +81,18 @@ private:
   void announce() const {
     for (const std::string &remark : compiled.remarks)
       std::fputs((remark.ends_with('\n') ? remark : remark + "\n").c_str(), stderr);
-    say(describePlan(compiled.program, plan));
+    say(describePlan(compiled.program, plan, timings));
   }
 
   Status writeReport() {
     if (options.report.empty())
       return {};
-    return job.agree(job.isLeader()
-                         ? writeFile(options.report, reportAsJson(compiled.program, plan, timings))
-                         : Status());
+    if (!job.isLeader())
+      return job.agree({});
+    return job.agree(
+        writeFile(options.report, options.request.wantHtml
+                                      ? compiled.renderHtml(compiled.program, timings.stepSeconds)
+                                      : reportAsJson(compiled.program, plan, timings)));
   }
 
   const RunOptions &options;

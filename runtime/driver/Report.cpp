@@ -95,7 +95,7 @@ std::string labelOf(std::string_view prefix, size_t index, const TensorInfo &ten
   return concat(prefix, index, tensor.name.empty() ? "" : concat(" (", quote(tensor.name), ")"));
 }
 
-std::string describePlan(const Program &program, const Plan &plan) {
+std::string describePlan(const Program &program, const Plan &plan, const Timings &timings) {
   const Signature &signature = program.signature;
   std::string text = concat("plan: ", describeRanks(program));
   auto addLine = [&](std::string heading, const std::string &detail) {
@@ -111,6 +111,8 @@ std::string describePlan(const Program &program, const Plan &plan) {
   addLine("work", concat(formatFlops(plan.matmulFlops), " of matmul a rank and step, ",
                          countOf(plan.kernels, "kernel")));
   addLine("memory", concat(formatBytes(plan.peakBytes), " a rank at the peak"));
+  addLine("time", concat(formatSeconds(timings.predictedSeconds), " a step, as predicted for ",
+                         printable(timings.machine)));
   return text;
 }
 
@@ -150,6 +152,8 @@ std::string reportAsJson(const Program &program, const Plan &plan, const Timings
               {"kernels", plan.kernels},
               {"launches", plan.launches},
               {"compile_seconds", timings.compileSeconds},
+              {"machine", timings.machine},
+              {"predicted_step_seconds", timings.predictedSeconds},
               {"step_seconds", timings.stepSeconds}};
   return printJson(report, 1) + "\n";
 }

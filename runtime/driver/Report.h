@@ -9,11 +9,14 @@ namespace shoal::runtime {
 
 struct Timings {
   double compileSeconds = 0;
+  /// For one step, on the machine of that name.
+  double predictedSeconds = 0;
+  std::string machine;
   std::vector<double> stepSeconds;
 };
 
 /// A few lines.
-std::string describePlan(const Program &program, const Plan &plan);
+std::string describePlan(const Program &program, const Plan &plan, const Timings &timings);
 
 std::string reportAsJson(const Program &program, const Plan &plan, const Timings &timings);
 

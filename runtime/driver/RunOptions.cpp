@@ -48,6 +48,13 @@ void addPlanFlags(CommandLine &flags, RunOptions &options) {
             request.strategy, oneOf({"default", "ddp", "zero1", "zero2", "fsdp", "hsdp", "auto"}));
   flags.add("--memory-budget", "SIZE", "The most memory that a rank may use, such as 2GiB",
             request.memoryBudgetBytes, parseSize);
+  flags.add("--bucket-size", "SIZE", "The size at which a bucket of collectives closes",
+            request.bucketBytes, parseSize);
+  flags.addSwitch("--no-overlap", "Finish each collective before computing on", request.overlap,
+                  false);
+  flags.add("--machine", "NAME|F.json",
+            "The profile that predicts times: cpu, h100, pcie or ethernet", request.machine,
+            parseName);
   flags.add("--batch-args", "A:D,...",
             "Argument A has the batch in dimension D (default: inferred)", request.batchArguments,
             [](const std::string &text) { return parsePairs(text, "ARGUMENT:DIMENSION"); });
@@ -56,8 +63,8 @@ void addPlanFlags(CommandLine &flags, RunOptions &options) {
   flags.add("--function", "NAME", "The function that is the step (default main)", request.function,
             parseName);
   flags.addSwitch("--compile-only", "Print the plan, and run nothing", options.compileOnly);
-  flags.add("--report", "F.json", "Write the plan's figures and the step times", options.report,
-            parseName);
+  flags.add("--report", "F.json|F.html", "Write the plan's figures and the step times, or a page",
+            options.report, parseName);
 }
 
 void addRunFlags(CommandLine &flags, RunOptions &options) {
@@ -113,8 +120,6 @@ Status checkCombination(const RunOptions &options) {
   if (options.compileOnly && (options.check || !options.outputs.empty()))
     return makeError(options.check ? "--check" : "--outputs",
                      " needs a run, which --compile-only leaves out");
-  if (options.report.ends_with(".html"))
-    return makeError("--report writes JSON; name a .json file");
   return checkNothingIsOverwritten(options);
 }
 
@@ -146,6 +151,7 @@ Result<RunOptions> parseRunOptions(std::span<const char *const> words) {
   if (files.size() > 1)
     return makeError("expected one step, but got ", quote(files[0]), " and ", quote(files[1]));
   options.request.path = files[0];
+  options.request.wantHtml = options.report.ends_with(".html") || options.report.ends_with(".htm");
   options.request.wantCode = !options.compileOnly;
   const char *poison = std::getenv("SHOAL_POISON");
   options.executor.poison = poison && std::string_view(poison) == "1";

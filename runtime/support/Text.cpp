@@ -15,17 +15,6 @@ std::string formatNumber(double value, int digits) {
   return {text.begin(), written.ptr};
 }
 
-std::string formatBytes(int64_t bytes) {
-  if (bytes < 1024)
-    return concat(bytes, " B");
-  static constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  double amount = static_cast<double>(bytes) / 1024;
-  size_t unit = 0;
-  for (; amount >= 999.5; ++unit)
-    amount /= 1024;
-  return concat(formatNumber(amount, 3), " ", units[unit]);
-}
-
 std::string formatSeconds(double seconds) {
   if (seconds < 0.9995)
     return formatNumber(seconds * 1000, 3) + " ms";

@@ -2,6 +2,8 @@
 #ifndef SHOAL_RUNTIME_SUPPORT_TEXT_H
 #define SHOAL_RUNTIME_SUPPORT_TEXT_H
 
+#include "shoal/runtime/Units.h"
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -9,8 +11,6 @@
 
 namespace shoal::runtime {
 
-/// "1.5 GiB".
-std::string formatBytes(int64_t bytes);
 /// "12.3 ms".
 std::string formatSeconds(double seconds);
 std::string formatNumber(double value, int digits = 6);

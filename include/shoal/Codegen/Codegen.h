@@ -9,10 +9,23 @@
 
 namespace shoal {
 
+/// A piece of the arena, and the first value that it holds.
+struct ArenaBuffer {
+  int64_t sizeBytes = 0;
+  /// It is taken from the step's op number `first` through number `last`.
+  int64_t first = 0, last = 0;
+  mlir::Type type;
+  mlir::Location location;
+  std::optional<unsigned> argument;
+  bool isGathered = false;
+};
+
 struct CodegenOptions {
   /// Without code the program is only a plan: its arena, instructions and kernel count are exact.
   bool emitCode = true;
   std::string target = "cpu";
+  /// If set, receives what the arena holds.
+  std::vector<ArenaBuffer> *buffers = nullptr;
 };
 
 /// Lowers the module's step, rewriting the module as it goes, and reports failures as diagnostics.

@@ -6,26 +6,28 @@
 
 namespace shoal {
 
+#define GEN_PASS_DECL
+#include "shoal/Pipelines/Passes.h.inc"
+
 /// Each is spelt as on the command line. What is empty is left to the file, or inferred.
-struct ParallelizeOptions {
+struct AnalysisOptions {
   std::string function;
-  std::string ranks;
-  std::string mesh;
-  std::string strategy;
   std::string batchArguments;
   std::string state;
-  int64_t bucketBytes = 0;
-  bool overlap = true;
 };
 
+/// Ranks, mesh, strategy, buckets, budget, machine and target.
+using PlanOptions = FitMemoryPassOptions;
+
 /// Import, and all that does not depend on the ranks: state, batch and roles.
-void buildAnalysisPipeline(mlir::OpPassManager &manager, const ParallelizeOptions &options);
+void buildAnalysisPipeline(mlir::OpPassManager &manager, const AnalysisOptions &options);
 
-/// The rest: strategy, partition and schedule.
-void buildDistributionPipeline(mlir::OpPassManager &manager, const ParallelizeOptions &options);
+/// Strategy, partition and schedule, with no regard to the budget.
+void buildDistributionPipeline(mlir::OpPassManager &manager, const PlanOptions &options);
 
-/// Both, as `--shoal-parallelize` runs them on a module.
-void buildParallelizePipeline(mlir::OpPassManager &manager, const ParallelizeOptions &options);
+/// Analysis, `shoal-fit-memory` and distribution, as `--shoal-parallelize` runs them on a module.
+void buildParallelizePipeline(mlir::OpPassManager &manager, const AnalysisOptions &analysis,
+                              const PlanOptions &plan);
 
 void registerParallelizePipelines();
 

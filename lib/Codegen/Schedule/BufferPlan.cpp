@@ -89,6 +89,7 @@ private:
   void occupy(Value value, Buffer buffer) {
     evictions.push_back({buffer, uses[buffer].occupant});
     uses[buffer].occupant = value;
+    plan.firstOccupants.try_emplace(buffer, value);
     plan.places[value] = {buffer};
     keepUntil(buffer, liveness.getLastUse(value));
   }

@@ -34,6 +34,7 @@ struct BufferPlan {
   int64_t arenaBytes = 0;
   std::vector<uint8_t> constants;
   DenseMap<Value, Place> places;
+  DenseMap<int64_t, Value> firstOccupants;
   /// The copies to make, in order, just before an op or the end of a block.
   DenseMap<Operation *, SmallVector<Move>> movesBefore;
   /// Where the step leaves each of its results.

@@ -223,6 +223,22 @@ private:
   DenseMap<Operation *, int64_t> tickets;
 };
 
+std::vector<ArenaBuffer> describeBuffers(const BufferPlan &plan) {
+  std::vector<ArenaBuffer> buffers;
+  for (auto [index, lifetime] : llvm::enumerate(plan.buffers)) {
+    Value value = plan.firstOccupants.lookup(index);
+    if (!value)
+      continue;
+    auto argument = dyn_cast<BlockArgument>(value);
+    bool isOfStep = argument && isa<func::FuncOp>(argument.getOwner()->getParentOp());
+    buffers.push_back({lifetime.sizeBytes, lifetime.begin, lifetime.end, value.getType(),
+                       value.getLoc(),
+                       isOfStep ? std::optional(argument.getArgNumber()) : std::nullopt,
+                       isa_and_nonnull<spmd::AllGatherOp>(value.getDefiningOp())});
+  }
+  return buffers;
+}
+
 LogicalResult checkSignature(func::FuncOp step, const runtime::Signature &signature) {
   if (signature.arguments.size() != step.getNumArguments() ||
       signature.results.size() != step.getNumResults())
@@ -243,7 +259,8 @@ LogicalResult checkSignature(func::FuncOp step, const runtime::Signature &signat
 } // namespace
 
 FailureOr<runtime::Program> schedule(func::FuncOp step, const Kernels &kernels,
-                                     runtime::Signature signature) {
+                                     runtime::Signature signature,
+                                     std::vector<ArenaBuffer> *buffers) {
   Operation *stranger = nullptr;
   walkStep(step.front(), [&](Operation *op) {
     if (!stranger && !isSchedulable(op, kernels))
@@ -263,6 +280,9 @@ FailureOr<runtime::Program> schedule(func::FuncOp step, const Kernels &kernels,
     argument.tensor.offsetBytes = plan.getAddress(value).offsetBytes;
   for (auto [result, place] : llvm::zip(signature.results, plan.results))
     result.offsetBytes = plan.getAddress(place).offsetBytes;
+
+  if (buffers)
+    *buffers = describeBuffers(plan);
 
   runtime::Program program;
   program.signature = std::move(signature);

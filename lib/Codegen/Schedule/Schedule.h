@@ -2,14 +2,15 @@
 #define SHOAL_LIB_CODEGEN_SCHEDULE_SCHEDULE_H
 
 #include "Schedule/Kernels.h"
-#include "shoal/runtime/Program.h"
+#include "shoal/Codegen/Codegen.h"
 
 namespace shoal::codegen {
 
 /// Plans the arena of a fused step and lists its instructions. The program lacks only code, and
 /// the kernels' work items and scratch memory.
 FailureOr<runtime::Program> schedule(func::FuncOp step, const Kernels &kernels,
-                                     runtime::Signature signature);
+                                     runtime::Signature signature,
+                                     std::vector<ArenaBuffer> *buffers = nullptr);
 
 } // namespace shoal::codegen
 

@@ -48,7 +48,7 @@ public:
         finish(argument);
     arguments.apply();
     results.apply();
-    step->setAttr(dataAxesAttrName, getAxisNames(mesh, dataAxes));
+    step->setAttr(dataAxesAttrName, getAxisNames(mesh, dropTrivial(dataAxes)));
     return success();
   }
 
@@ -84,12 +84,16 @@ private:
       if (!splitsModel)
         dataAxes.push_back(axis);
     }
-    shardAxes = dataAxes;
-    if (strategy == Strategy::Hsdp && shardAxes.size() > 1)
-      shardAxes.erase(shardAxes.begin());
-    auto isTrivial = [&](unsigned axis) { return mesh.getSizes()[axis] == 1; };
-    llvm::erase_if(dataAxes, isTrivial);
-    llvm::erase_if(shardAxes, isTrivial);
+  }
+
+  /// The axes along which a strategy shards state.
+  SmallVector<unsigned> getShardAxes(Strategy strategy) const {
+    bool replicatesOuter = strategy == Strategy::Hsdp && dataAxes.size() > 1;
+    return dropTrivial(ArrayRef(dataAxes).drop_front(replicatesOuter ? 1 : 0));
+  }
+
+  SmallVector<unsigned> dropTrivial(ArrayRef<unsigned> axes) const {
+    return llvm::filter_to_vector(axes, [&](unsigned axis) { return mesh.getSizes()[axis] > 1; });
   }
 
   /// Gives a whole group the placements that any of it has along the other axes.
@@ -126,7 +130,8 @@ private:
   Choice chooseDim(const StateGroup &group, Strategy strategy) const {
     Value first = step.getArgument(group.arguments.front());
     ArrayRef<int64_t> shape = getShape(first);
-    int64_t ranks = mesh.getGroupSize(shardAxes), elements = ShapedType::getNumElements(shape);
+    int64_t ranks = mesh.getGroupSize(getShardAxes(strategy)),
+            elements = ShapedType::getNumElements(shape);
     if (ranks == 1)
       return {{}, "there is only one rank to shard it over"};
     if (strategy == Strategy::Ddp)
@@ -159,6 +164,7 @@ private:
 
   void placeGroup(const StateGroup &group, Strategy strategy) {
     sharePins(group);
+    SmallVector<unsigned> shardAxes = getShardAxes(strategy);
     auto [dim, reason] = chooseDim(group, strategy);
     bool keepsWeightsWhole = strategy == Strategy::Zero1 || strategy == Strategy::Zero2;
     for (unsigned argument : group.arguments) {
@@ -167,7 +173,9 @@ private:
         explain(argument, reason);
       } else if (!keepsWeightsWhole || !isWeight(role)) {
         fill(placements[argument], shardAxes, Placement::shard({*dim}));
-        explain(argument, reason);
+        bool isKept = arguments[argument].get(keepGatheredAttrName) != nullptr;
+        explain(argument,
+                reason + (isKept ? "; there is room to keep it for the backward pass" : ""));
       } else if (role == Role::Parameter) {
         Placements update = placements[argument];
         fill(update, shardAxes, Placement::shard({*dim}));
@@ -182,7 +190,7 @@ private:
   void finish(BlockArgument argument) {
     unsigned index = argument.getArgNumber();
     for (spmd::Shard shard : getBatchShards(argument)) {
-      fill(placements[index], dataAxes, Placement::shard(shard));
+      fill(placements[index], dropTrivial(dataAxes), Placement::shard(shard));
       explain(index, llvm::formatv("dimension {0} carries the batch", shard.dim));
     }
     explain(index, "neither batch, weight nor state");
@@ -209,8 +217,8 @@ private:
   Builder builder;
   BoundaryAttributes arguments, results;
   std::vector<Placements> placements;
-  /// The axes along which the batch is split, and those along which state is.
-  SmallVector<unsigned> dataAxes, shardAxes;
+  /// The axes along which the batch is split.
+  SmallVector<unsigned> dataAxes;
 };
 
 } // namespace

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <map>
+#include <span>
 
 namespace shoal::runtime {
 
@@ -25,6 +26,11 @@ struct CompileRequest {
   /// From argument to the result that replaces it. Empty for `--state none`.
   std::optional<std::map<int64_t, int64_t>> state;
   std::optional<int64_t> memoryBudgetBytes;
+  std::optional<int64_t> bucketBytes;
+  bool overlap = true;
+  /// As `findMachine` takes it.
+  std::string machine;
+  bool wantHtml = false;
   std::string target = "cpu";
   /// If not, a program that is only a plan will do.
   bool wantCode = true;
@@ -37,6 +43,8 @@ struct Compiled {
   Program program;
   /// Lines for the user, printed as they are.
   std::vector<std::string> remarks;
+  /// If that was asked for: the page for the program, given its measured steps.
+  std::function<std::string(const Program &, std::span<const double> stepSeconds)> renderHtml;
 };
 
 /// An error that already reads "place: error: ..." is printed as it is.

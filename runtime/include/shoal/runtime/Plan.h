@@ -35,6 +35,11 @@ struct Plan {
 
 Plan computePlan(const Program &program);
 
+int64_t flopsOf(const Matmul &op);
+int64_t flopsOf(const Convolution &op);
+/// What the busiest rank of a ring sends.
+int64_t sentBytesOf(const Collective &op, const std::vector<MeshAxis> &mesh);
+
 } // namespace shoal::runtime
 
 #endif // SHOAL_RUNTIME_PLAN_H

@@ -1,0 +1,1 @@
+shoal_tablegen(Passes.td "Passes.h.inc -gen-pass-decls -name Pipelines")

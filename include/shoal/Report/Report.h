@@ -1,0 +1,56 @@
+// The page that shows a plan.
+#ifndef SHOAL_REPORT_REPORT_H
+#define SHOAL_REPORT_REPORT_H
+
+#include "shoal/runtime/Machine.h"
+#include "shoal/runtime/Plan.h"
+
+#include <span>
+
+namespace shoal {
+
+/// A buffer of the arena, and the stretch of the step for which it is taken.
+struct Tenant {
+  /// "parameters", "gradients", ...
+  std::string role;
+  /// Its type, and its name or the place in the source that makes it.
+  std::string description;
+  int64_t sizeBytes = 0;
+  /// Both count the step's ops, and belong to the stretch.
+  int64_t first = 0, last = 0;
+};
+
+/// Those alive when most memory is, largest first.
+std::vector<const Tenant *> findTenantsAtPeak(std::span<const Tenant> tenants);
+
+struct StrategyFigures {
+  std::string name;
+  runtime::Plan plan;
+  double predictedSeconds = 0;
+};
+
+struct PlacementNote {
+  std::string placement, reason;
+};
+
+/// All that the page needs besides the program.
+struct Report {
+  std::string source;
+  runtime::Machine machine;
+  std::optional<int64_t> budgetBytes;
+  /// The other strategies, for comparison.
+  std::vector<StrategyFigures> alternatives;
+  std::vector<Tenant> tenants;
+  /// One for each argument.
+  std::vector<PlacementNote> placements;
+  /// Each gather of the batch, with its place and cost.
+  std::vector<std::string> remarks;
+};
+
+/// One page that needs no other file and no network. `stepSeconds` is empty if nothing has run.
+std::string renderHtml(const Report &report, const runtime::Program &program,
+                       std::span<const double> stepSeconds);
+
+} // namespace shoal
+
+#endif // SHOAL_REPORT_REPORT_H

@@ -1,0 +1,125 @@
+#include "Lowering.h"
+
+#include "shoal/Analysis/Carries.h"
+#include "shoal/Analysis/Step.h"
+#include "shoal/Codegen/Codegen.h"
+#include "shoal/Pipelines/Signature.h"
+#include "shoal/runtime/Prediction.h"
+
+#include "mlir/IR/Verifier.h"
+
+using namespace mlir;
+
+namespace shoal {
+
+/// Ops lose their roles on the way down, but keep their locations.
+static DenseMap<Location, Role> findRolesByLocation(ModuleOp module) {
+  DenseMap<Location, Role> roles;
+  for (auto step : module.getOps<func::FuncOp>())
+    for (Operation *op : listOps(step.front()))
+      if (op->getNumResults() > 0 && getRole(op->getResult(0)) != Role::Other)
+        roles[op->getLoc()] = getRole(op->getResult(0));
+  return roles;
+}
+
+static StringRef nameArgumentRole(runtime::Role role) {
+  switch (role) {
+  case runtime::Role::Parameter:
+    return "parameters";
+  case runtime::Role::FrozenWeight:
+    return "frozen weights";
+  case runtime::Role::OptimizerState:
+    return "optimizer state";
+  default:
+    return "inputs";
+  }
+}
+
+static Tenant describeBuffer(const ArenaBuffer &buffer, const runtime::Signature &signature,
+                             const DenseMap<Location, Role> &roles) {
+  Tenant tenant{"other temporaries", "", buffer.sizeBytes, buffer.first, buffer.last};
+  llvm::raw_string_ostream description(tenant.description);
+  description << buffer.type;
+  if (buffer.argument) {
+    const runtime::Argument &argument = signature.arguments[*buffer.argument];
+    tenant.role = nameArgumentRole(argument.role);
+    description << ", argument " << *buffer.argument;
+    if (!argument.tensor.name.empty())
+      description << " ('" << argument.tensor.name << "')";
+    return tenant;
+  }
+  Role role = roles.lookup_or(buffer.location, Role::Other);
+  if (buffer.isGathered)
+    tenant.role = "gathered weights";
+  else if (role == Role::Gradient)
+    tenant.role = "gradients";
+  else if (role == Role::Activation)
+    tenant.role = "activations";
+  if (auto place = buffer.location->findInstanceOf<FileLineColLoc>())
+    description << " from " << place.getFilename().getValue() << ":" << place.getLine();
+  return tenant;
+}
+
+static std::vector<PlacementNote> describePlacements(ModuleOp module) {
+  std::vector<PlacementNote> notes;
+  for (auto step : llvm::make_filter_range(module.getOps<func::FuncOp>(), isPartitioned)) {
+    for (BlockArgument argument : step.getArguments()) {
+      PlacementNote &note = notes.emplace_back();
+      llvm::raw_string_ostream placement(note.placement);
+      llvm::interleaveComma(spmd::getStatedLayout(argument).getPlacements(), placement);
+      if (auto reason = step.getArgAttrOfType<StringAttr>(argument.getArgNumber(), reasonAttrName))
+        note.reason = reason.str();
+    }
+  }
+  return notes;
+}
+
+LogicalResult runPipeline(ModuleOp module, function_ref<void(OpPassManager &)> build) {
+  PassManager manager(module.getContext());
+  manager.enableVerifier(false);
+  build(manager);
+  return manager.run(module);
+}
+
+FailureOr<LoweredStep> lowerStep(ModuleOp module, const PlanOptions &options, bool emitCode) {
+  DenseMap<Location, Role> roles = findRolesByLocation(module);
+  auto distribute = [&](OpPassManager &manager) { buildDistributionPipeline(manager, options); };
+  if (failed(runPipeline(module, distribute)) || failed(verify(module)))
+    return failure();
+  FailureOr<runtime::Signature> signature = buildSignature(module);
+  if (failed(signature))
+    return failure();
+  std::vector<PlacementNote> placements = describePlacements(module);
+  std::string strategy = module->getAttrOfType<StringAttr>(strategyAttrName).str();
+
+  std::vector<ArenaBuffer> buffers;
+  CodegenOptions codegen;
+  codegen.emitCode = emitCode;
+  codegen.target = options.target;
+  codegen.buffers = &buffers;
+  FailureOr<runtime::Program> program = generateProgram(module, std::move(*signature), codegen);
+  if (failed(program))
+    return failure();
+  LoweredStep lowered{std::move(*program), {}, std::move(placements)};
+  lowered.program.strategy = strategy;
+  for (const ArenaBuffer &buffer : buffers)
+    lowered.tenants.push_back(describeBuffer(buffer, lowered.program.signature, roles));
+  return lowered;
+}
+
+FailureOr<Trial> tryPlan(ModuleOp module, const PlanOptions &options,
+                         const runtime::Machine &machine, function_ref<void(func::FuncOp)> edit) {
+  ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &diagnostic) {
+    return success(diagnostic.getSeverity() != DiagnosticSeverity::Error);
+  });
+  OwningOpRef<ModuleOp> copy = module.clone();
+  if (edit)
+    llvm::for_each(copy->getOps<func::FuncOp>(), edit);
+  FailureOr<LoweredStep> lowered = lowerStep(*copy, options, /*emitCode=*/false);
+  if (failed(lowered))
+    return failure();
+  return Trial{runtime::computePlan(lowered->program),
+               runtime::predict(lowered->program, machine).seconds, std::move(lowered->tenants)};
+}
+
+} // namespace shoal

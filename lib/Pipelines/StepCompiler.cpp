@@ -1,0 +1,147 @@
+#include "shoal/Pipelines/StepCompiler.h"
+
+#include "DiagnosticLog.h"
+#include "shoal/Analysis/Step.h"
+
+#include "Lowering.h"
+#include "shoal/Import/Import.h"
+#include "shoal/Pipelines/Registration.h"
+
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+namespace shoal {
+
+static std::string spell(const std::map<int64_t, int64_t> &pairs) {
+  return llvm::join(
+      llvm::map_range(pairs,
+                      [](auto pair) { return runtime::concat(pair.first, ":", pair.second); }),
+      ",");
+}
+
+static AnalysisOptions getAnalysisOptions(const runtime::CompileRequest &request) {
+  AnalysisOptions options;
+  options.function = request.function.value_or("");
+  if (request.batchArguments)
+    options.batchArguments = spell(*request.batchArguments);
+  if (request.state)
+    options.state = request.state->empty() ? "none" : spell(*request.state);
+  return options;
+}
+
+static PlanOptions getPlanOptions(const runtime::CompileRequest &request) {
+  PlanOptions options;
+  if (request.ranks)
+    options.ranks = std::to_string(*request.ranks);
+  if (request.mesh)
+    options.mesh = llvm::join(llvm::map_range(*request.mesh, llvm::itostr), "x");
+  options.strategy = request.strategy.value_or("");
+  options.bucketBytes = request.bucketBytes.value_or(0);
+  options.overlap = request.overlap;
+  if (request.memoryBudgetBytes)
+    options.memoryBudget = std::to_string(*request.memoryBudgetBytes);
+  options.machine = request.machine;
+  options.target = request.target;
+  return options;
+}
+
+/// Forgets the mesh and the pins, which leaves the step as one device runs it.
+static LogicalResult removeDistribution(ModuleOp module) {
+  for (auto step : module.getOps<func::FuncOp>()) {
+    if (isPartitioned(step)) {
+      if (spmd::getMesh(module).getNumRanks() == 1)
+        return success();
+      return emitError(step.getLoc()) << "--check needs the step for one device, but this one is "
+                                         "already partitioned; check the file that it came from";
+    }
+    auto name = StringAttr::get(module.getContext(), spmd::placementAttrName);
+    for (unsigned index : llvm::seq(step.getNumArguments()))
+      step.removeArgAttr(index, name);
+    for (unsigned index : llvm::seq(step.getNumResults()))
+      step.removeResultAttr(index, name);
+  }
+  module->removeAttr(spmd::meshAttrName);
+  module.walk([](Operation *op) {
+    op->removeDiscardableAttr(spmd::placementsAttrName);
+    if (isa<spmd::PinOp, spmd::RedistributeOp>(op)) {
+      op->replaceAllUsesWith(op->getOperands());
+      op->erase();
+    }
+  });
+  return success();
+}
+
+/// Plans the step under each fixed strategy but the chosen one. A partitioned step has no others.
+static LogicalResult compareStrategies(ModuleOp module, PlanOptions options, Report &report) {
+  if (llvm::any_of(module.getOps<func::FuncOp>(), isPartitioned))
+    return success();
+  std::string chosen = options.strategy.empty() ? "default" : options.strategy;
+  bool hasTwoAxes = StringRef(options.mesh).contains('x') || spmd::getMesh(module);
+  for (StringRef name : {"ddp", "zero1", "fsdp", "hsdp", "default"}) {
+    if (name == chosen || (name == "hsdp" && !hasTwoAxes))
+      continue;
+    options.strategy = name;
+    FailureOr<Trial> trial = tryPlan(module, options, report.machine);
+    if (failed(trial))
+      return failure();
+    report.alternatives.push_back({name.str(), trial->plan, trial->seconds});
+  }
+  return success();
+}
+
+static FailureOr<LoweredStep> compileModule(ModuleOp module, const runtime::CompileRequest &request,
+                                            Report &report) {
+  PlanOptions options = getPlanOptions(request);
+  auto analyse = [&](OpPassManager &manager) {
+    buildAnalysisPipeline(manager, getAnalysisOptions(request));
+  };
+  auto fit = [&](OpPassManager &manager) { manager.addPass(createFitMemoryPass(options)); };
+  if ((request.oneRank && failed(removeDistribution(module))) ||
+      failed(runPipeline(module, analyse)) ||
+      (request.wantHtml && failed(compareStrategies(module, options, report))) ||
+      failed(runPipeline(module, fit)))
+    return failure();
+  return lowerStep(module, options, request.wantCode);
+}
+
+runtime::Result<runtime::Compiled> StepCompiler::compile(const runtime::CompileRequest &request) {
+  if (!text) {
+    auto file = llvm::MemoryBuffer::getFileOrSTDIN(request.path);
+    if (!file)
+      return runtime::makeError(request.path,
+                                ": error: cannot read the file: ", file.getError().message());
+    text = std::move(*file);
+  }
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(*text), SMLoc());
+
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  DiagnosticLog log(&context, text->getBufferIdentifier().str());
+
+  SHOAL_LET(machine, runtime::findMachine(request.machine, request.target));
+  Report report;
+  report.machine = machine;
+  OwningOpRef<ModuleOp> module = readModule(sources, &context);
+  FailureOr<LoweredStep> lowered = failure();
+  if (module)
+    lowered = compileModule(*module, request, report);
+  if (failed(lowered))
+    return runtime::Status::error(log.getError());
+
+  runtime::Compiled compiled{std::move(lowered->program), log.getRemarks(), {}};
+  if (request.wantHtml) {
+    report.source = text->getBufferIdentifier();
+    report.budgetBytes = request.memoryBudgetBytes;
+    report.tenants = std::move(lowered->tenants);
+    report.placements = std::move(lowered->placements);
+    report.remarks = compiled.remarks;
+    compiled.renderHtml = std::bind_front(renderHtml, std::move(report));
+  }
+  return compiled;
+}
+
+} // namespace shoal

@@ -1,0 +1,138 @@
+#include "shoal/runtime/Prediction.h"
+
+#include "shoal/runtime/Plan.h"
+#include "shoal/runtime/Shapes.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace shoal::runtime {
+namespace {
+
+using Kind = PredictedEvent::Kind;
+
+/// Plays a step on two lanes: the rank's computation, and its network.
+class Simulation {
+public:
+  Simulation(const Program &program, const Machine &machine)
+      : program(&program), machine(&machine) {}
+
+  void play(const Block &block) {
+    for (const Instruction &instruction : block)
+      std::visit([&](const auto &op) { play(op, instruction); }, instruction.op);
+  }
+
+  Prediction result;
+
+private:
+  void compute(Kind kind, double seconds, const Instruction &instruction) {
+    result.events.push_back({kind, result.seconds, seconds, &instruction});
+    result.seconds += seconds;
+  }
+
+  double moveSeconds(double bytes) const {
+    return machine->launchSeconds + bytes / machine->memoryBytesPerSecond;
+  }
+
+  double contractSeconds(ElementType type, double flops) const {
+    double rate = elementBytes(type) == 2 ? machine->halfFlopsPerSecond : machine->flopsPerSecond;
+    return machine->launchSeconds + flops / (type == ElementType::F64 ? rate / 2 : rate);
+  }
+
+  void play(const Launch &op, const Instruction &instruction) {
+    compute(Kind::Kernel, moveSeconds(program->kernels[op.kernel].trafficBytes), instruction);
+  }
+
+  void play(const Copy &op, const Instruction &instruction) {
+    compute(Kind::Kernel, moveSeconds(2.0 * op.sizeBytes), instruction);
+  }
+
+  void play(const RankIndex &, const Instruction &) {}
+
+  void play(const Matmul &op, const Instruction &instruction) {
+    double elements = 1.0 * op.m * op.k + 1.0 * op.k * op.n + 1.0 * op.m * op.n;
+    double bytes = elements * elementCount(op.batchShape) * elementBytes(op.inputType);
+    compute(Kind::Contraction,
+            std::max(contractSeconds(op.inputType, flopsOf(op)), moveSeconds(bytes)), instruction);
+  }
+
+  void play(const Convolution &op, const Instruction &instruction) {
+    compute(Kind::Contraction, contractSeconds(op.inputType, flopsOf(op)), instruction);
+  }
+
+  double sendSeconds(const Collective &op) const {
+    const Mesh &mesh = program->signature.mesh;
+    int64_t ranks = groupSize(mesh, op.axes), lastRank = 0;
+    for (size_t axis = 0; axis < mesh.size(); ++axis)
+      lastRank = lastRank * mesh[axis].size +
+                 (std::ranges::count(op.axes, axis) > 0 ? mesh[axis].size - 1 : 0);
+    bool leavesHost = machine->ranksPerHost > 0 && lastRank >= machine->ranksPerHost;
+    const Link &link = leavesHost ? machine->betweenHosts : machine->withinHost;
+    double rounds = std::ceil(std::log2(ranks)) * (op.kind == CollectiveKind::AllReduce ? 2 : 1);
+    return rounds * link.latencySeconds + sentBytesOf(op, mesh) / link.bytesPerSecond;
+  }
+
+  void play(const Collective &op, const Instruction &instruction) {
+    double start = std::max(result.seconds, networkFreeAt), seconds = sendSeconds(op);
+    result.events.push_back({Kind::Collective, start, seconds, &instruction});
+    networkFreeAt = start + seconds;
+    if (op.ticket)
+      doneAt[*op.ticket] = networkFreeAt;
+    if (!op.ticket || !machine->overlaps)
+      waitUntil(networkFreeAt);
+  }
+
+  void play(const Wait &op, const Instruction &) { waitUntil(doneAt[op.ticket]); }
+
+  void waitUntil(double time) {
+    result.exposedSeconds += std::max(0.0, time - result.seconds);
+    result.seconds = std::max(result.seconds, time);
+  }
+
+  void play(const For &op, const Instruction &instruction) {
+    int64_t trips = tripCount(op);
+    double start = result.seconds, exposed = result.exposedSeconds;
+    if (trips > 0)
+      play(op.body);
+    if (trips > 1) {
+      result.exposedSeconds += (trips - 1) * (result.exposedSeconds - exposed);
+      compute(Kind::Repeat, (trips - 1) * (result.seconds - start), instruction);
+    }
+  }
+
+  void play(const While &op, const Instruction &) {
+    play(op.condition);
+    play(op.body);
+  }
+
+  void play(const Case &op, const Instruction &) {
+    const Block *slowest = nullptr;
+    double longest = -1;
+    for (const Block &branch : op.branches) {
+      Simulation trial(*program, *machine);
+      trial.play(branch);
+      if (trial.result.seconds > longest) {
+        longest = trial.result.seconds;
+        slowest = &branch;
+      }
+    }
+    if (slowest)
+      play(*slowest);
+  }
+
+  const Program *program;
+  const Machine *machine;
+  double networkFreeAt = 0;
+  std::map<int64_t, double> doneAt;
+};
+
+} // namespace
+
+Prediction predict(const Program &program, const Machine &machine) {
+  Simulation simulation(program, machine);
+  simulation.play(program.step);
+  return std::move(simulation.result);
+}
+
+} // namespace shoal::runtime

@@ -1,0 +1,32 @@
+// How long a step will take, worked out from the program and a machine's profile.
+#ifndef SHOAL_RUNTIME_PREDICTION_H
+#define SHOAL_RUNTIME_PREDICTION_H
+
+#include "shoal/runtime/Machine.h"
+#include "shoal/runtime/Program.h"
+
+namespace shoal::runtime {
+
+struct PredictedEvent {
+  /// Repeat stands for all runs of a loop's body but the first.
+  enum class Kind : uint8_t { Contraction, Kernel, Collective, Repeat };
+
+  Kind kind = Kind::Kernel;
+  double startSeconds = 0, seconds = 0;
+  /// Points into the program.
+  const Instruction *instruction = nullptr;
+};
+
+/// The body of a While counts once, and a Case as its slowest branch.
+struct Prediction {
+  double seconds = 0;
+  /// The part of it in which the rank only communicates or waits.
+  double exposedSeconds = 0;
+  std::vector<PredictedEvent> events;
+};
+
+Prediction predict(const Program &program, const Machine &machine);
+
+} // namespace shoal::runtime
+
+#endif // SHOAL_RUNTIME_PREDICTION_H
