@@ -13,6 +13,7 @@ shoal_library(ShoalImport
   Simplify/Simplify.cpp
   Simplify/Windows.cpp
   StableHlo/AttributeSyntax.cpp
+  StableHlo/BatchNorm.cpp
   StableHlo/Combiner.cpp
   StableHlo/Contractions.cpp
   StableHlo/Control.cpp
@@ -20,7 +21,9 @@ shoal_library(ShoalImport
   StableHlo/Elementwise.cpp
   StableHlo/ImportStableHlo.cpp
   StableHlo/Indexing.cpp
+  StableHlo/LinearAlgebra.cpp
   StableHlo/OpSyntax.cpp
+  StableHlo/Random.cpp
   StableHlo/Reductions.cpp
   StableHlo/Shapes.cpp
   StableHlo/SourceOp.cpp

@@ -22,6 +22,8 @@ def ImportStableHloPass : ImportPass<"shoal-import-stablehlo"> {
 
     Each op is checked before it is translated. Ops and types that have no translation are listed
     in one error. Partitioned IR is left alone.
+
+    {{example test/Import/import-stablehlo.mlir}}
   }];
   let options = [FunctionOption];
 }
@@ -37,6 +39,8 @@ def NormalizePass : ImportPass<"shoal-normalize"> {
     never change, and all that no result needs, are removed.
 
     Ops of other dialects pass through. Partitioned IR is left alone.
+
+    {{example test/Import/normalize.mlir}}
   }];
   let options = [FunctionOption];
 }
@@ -50,6 +54,8 @@ def SimplifyPass : ImportPass<"shoal-simplify"> {
 
     It merges no equal values, since the batch analysis ties dimensions through shared ones, and it
     fuses no arithmetic. Partitioned IR is left alone.
+
+    {{example test/Import/simplify.mlir}}
   }];
 }
 

@@ -18,7 +18,9 @@ using Shape = SmallVector<int64_t>;
 Dims shapeOf(Value value) { return cast<ShapedType>(value.getType()).getShape(); }
 int64_t rankOf(Value value) { return std::ssize(shapeOf(value)); }
 std::string show(Dims dims) { return formatv("[{0}]", llvm::make_range(dims.begin(), dims.end())); }
-Shape join(Dims first, Dims second) { return llvm::to_vector(llvm::concat<const int64_t>(first, second)); }
+Shape join(Dims first, Dims second) {
+  return llvm::to_vector(llvm::concat<const int64_t>(first, second));
+}
 
 SmallVector<Type> elementTypes(ValueRange values) {
   return llvm::map_to_vector(values, [](Value value) { return getElementTypeOrSelf(value); });

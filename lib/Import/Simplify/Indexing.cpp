@@ -121,7 +121,8 @@ Value readComponent(OpsBuilder &b, Value indices, size_t component) {
 Replacement scatterAsUpdate(OpsBuilder &b, prim::ScatterOp op) {
   Dims shape = shapeOf(op.getInputs()[0]);
   Shape starts(shape.size(), 0), sizes(shape.size(), 1);
-  Shape dropped = llvm::to_vector(llvm::concat<const int64_t>(op.getInsertedDims(), op.getInputBatchingDims()));
+  Shape dropped =
+      llvm::to_vector(llvm::concat<const int64_t>(op.getInsertedDims(), op.getInputBatchingDims()));
   for (auto [dim, windowDim] :
        llvm::zip_equal(otherDims(std::ssize(shape), dropped), op.getWindowDims()))
     sizes[dim] = shapeOf(op.getUpdates()[0])[windowDim];

@@ -65,14 +65,81 @@ Values buildDot(SourceOp &op, Side left, Side right) {
     Scalar y(b, convertScalar(b, arguments[1], op.element(1), sum));
     return {Scalar(b, arguments[2]) + (x * y)};
   };
-  auto dot = buildGeneric(b, op.inputs, buildZeros(b, shape, signless(sum)), maps, body);
+  auto dot =
+      buildGeneric(b, {left.value, right.value}, buildZeros(b, shape, signless(sum)), maps, body);
   return {buildConvert(b, dot.getResult(0), sum, op.resultElement())};
 }
 
-Values lowerDotGeneral(SourceOp &op) {
-  return buildDot(
-      op, {op.inputs[0], op.list("lhs_batching_dimensions"), op.list("lhs_contracting_dimensions")},
-      {op.inputs[1], op.list("rhs_batching_dimensions"), op.list("rhs_contracting_dimensions")});
+Side readSide(SourceOp &op, unsigned operand) {
+  std::string side = operand == 0 ? "lhs" : "rhs";
+  return {op.inputs[operand], op.list(side + "_batching_dimensions"),
+          op.list(side + "_contracting_dimensions")};
+}
+
+Values lowerDotGeneral(SourceOp &op) { return buildDot(op, readSide(op, 0), readSide(op, 1)); }
+
+/// One copy of `input` for each group, along a new first dimension, with zeros outside that group's
+/// part of `raggedDim`. The dimensions of `sizes` are `outerDims` of the input and then the groups.
+Value separateGroups(OpsBuilder &b, Value input, int64_t raggedDim, Value sizes, Dims outerDims) {
+  Type integer = elementOf(sizes);
+  auto ends = prim::ScanOp::create(b, sizes, rankOf(sizes) - 1, /*reverse=*/false);
+  buildPrimRegion(b, ends.getBody(), {integer, integer},
+                  [&](ValueRange x) { return Values{Scalar(b, x[0]) + Scalar(b, x[1])}; });
+  Shape shape = {shapeOf(sizes).back()};
+  llvm::append_range(shape, shapeOf(input));
+  Shape sizeLoops = llvm::map_to_vector(outerDims, [](int64_t dim) { return dim + 1; });
+  sizeLoops.push_back(0);
+  int64_t loops = std::ssize(shape);
+  AffineMap sizeMap = projection(b.getContext(), loops, sizeLoops);
+  AffineMap maps[] = {projection(b.getContext(), loops, otherDims(loops, {0})), sizeMap, sizeMap,
+                      b.getMultiDimIdentityMap(loops)};
+  auto body = [&](ValueRange x) {
+    Scalar index(b, buildIndex(b, raggedDim + 1, integer)), size(b, x[1]), end(b, x[2]);
+    return Values{select((index >= end - size) & (index < end), Scalar(b, x[0]), 0)};
+  };
+  return buildGeneric(b, {input, sizes, ends}, buildEmpty(b, shape, elementOf(input)), maps, body)
+      .getResult(0);
+}
+
+/// A product by groups of rows or of terms, computed densely, as XLA does on a CPU.
+Values lowerRaggedDot(SourceOp &op) {
+  Side left = readSide(op, 0), right = readSide(op, 1);
+  int64_t ragged = op.integer("lhs_ragged_dimensions");
+  if (!left.findFreeDims(op) || !op.requireDims(ragged, rankOf(left.value), "ragged dimensions"))
+    return {};
+  if (llvm::is_contained(left.batch, ragged))
+    return buildDot(op, left, right);
+
+  bool groupsTerms = llvm::is_contained(left.contracted, ragged);
+  Value sizes = op.inputs[2];
+  Shape outerDims;
+  if (rankOf(sizes) > 1) {
+    Dims peers = groupsTerms ? left.contracted : left.free;
+    outerDims = left.batch;
+    outerDims.append(peers.begin(), llvm::find(peers, ragged));
+  }
+  if (!op.require(elementOf(sizes).isInteger() && rankOf(sizes) > 0 &&
+                      shapeOf(sizes).drop_back() == Dims(left.sizes(outerDims)),
+                  "needs an integer size for each group"))
+    return {};
+  sizes = buildConvert(op.b, sizes, op.element(2), op.b.getI64Type());
+  left.value = separateGroups(op.b, left.value, ragged, sizes, outerDims);
+  for (int64_t &dim : llvm::concat<int64_t>(left.batch, left.contracted))
+    ++dim;
+  if (groupsTerms) {
+    // The groups become the first batch dimension of the result.
+    Shape shape = {shapeOf(sizes).back()};
+    llvm::append_range(shape, shapeOf(right.value));
+    right.value = buildBroadcast(op.b, right.value, shape, otherDims(std::ssize(shape), {0}));
+    for (int64_t &dim : llvm::concat<int64_t>(right.batch, right.contracted))
+      ++dim;
+    left.batch.insert(left.batch.begin(), 0);
+    right.batch.insert(right.batch.begin(), 0);
+  } else {
+    left.contracted.push_back(0);
+    right.contracted.push_back(op.integer("rhs_group_dimensions"));
+  }
+  return buildDot(op, left, right);
 }
 
 Values lowerDot(SourceOp &op) {
@@ -119,6 +186,7 @@ constexpr Lowering lowerings[] = {
     {"convolution", lowerConvolution, 2},
     {"dot", lowerDot, 2},
     {"dot_general", lowerDotGeneral, 2},
+    {"ragged_dot", lowerRaggedDot, 3},
 };
 
 } // namespace

@@ -13,7 +13,7 @@ Attribute parseSourceAttribute(DialectAsmParser &parser) {
   Builder &builder = parser.getBuilder();
   StringRef text = parser.getFullSymbolSpec();
   StringRef kind = text.take_while([](char c) { return llvm::isAlnum(c) || c == '_'; });
-  if (kind == "conv" || kind == "dot" || kind == "gather" || kind == "scatter") {
+  if (llvm::is_contained({"conv", "dot", "gather", "ragged_dot", "scatter"}, kind)) {
     NamedAttrList fields;
     if (parser.parseKeyword(kind) || parser.parseLess() ||
         (kind == "conv" ? parseConvolutionLayout(parser, fields) : parseFields(parser, fields)) ||

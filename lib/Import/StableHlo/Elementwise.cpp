@@ -93,6 +93,12 @@ Scalar power(SourceOp &op, Args x) {
   return select((x[1] >= 0) | equal(x[0], 1) | equal(x[0], -1), result, 0);
 }
 
+Scalar multiplyHigh(SourceOp &op, Args x) {
+  Value high = isUnsigned(op) ? arith::MulUIExtendedOp::create(op.b, x[0], x[1]).getHigh()
+                              : arith::MulSIExtendedOp::create(op.b, x[0], x[1]).getHigh();
+  return {op.b, high};
+}
+
 Scalar isShiftInRange(Args x) { return x[1].compare(CmpIPredicate::ult, x[1].like(x[1].width())); }
 Scalar shiftLeft(SourceOp &, Args x) { return select(isShiftInRange(x), x[0] << x[1], 0); }
 Scalar shiftRight(SourceOp &, Args x) { return select(isShiftInRange(x), x[0] >> x[1], 0); }
@@ -221,6 +227,7 @@ constexpr ElementwiseLowering lowerings[] = {
     {"log_plus_one", 1, Floats, unary<math::Log1pOp>},
     {"maximum", 2, AllKinds, maximum},
     {"minimum", 2, AllKinds, minimum},
+    {"mulhi", 2, Integers, multiplyHigh},
     {"multiply", 2, AllKinds, multiply},
     {"negate", 1, Numbers, [](SourceOp &, Args x) { return -x[0]; }},
     {"next_after", 2, Floats, nextAfter},

@@ -20,8 +20,11 @@ struct Lowering {
 
 /// Ops that only pass values along or choose what runs. They alone may take tuples and tokens.
 llvm::ArrayRef<Lowering> controlLowerings();
+llvm::ArrayRef<Lowering> batchNormLowerings();
 llvm::ArrayRef<Lowering> contractionLowerings();
 llvm::ArrayRef<Lowering> indexingLowerings();
+llvm::ArrayRef<Lowering> linearAlgebraLowerings();
+llvm::ArrayRef<Lowering> randomLowerings();
 llvm::ArrayRef<Lowering> reductionLowerings();
 llvm::ArrayRef<Lowering> shapeLowerings();
 

@@ -99,34 +99,60 @@ Values lowerSort(SourceOp &op) {
   return op.checked(sort);
 }
 
-/// The `k` largest along the last dimension and their positions; of equals, the first come first.
-Values lowerTopK(SourceOp &op) {
-  OpsBuilder &b = op.b;
-  Value input = op.inputs[0];
-  Shape shape(shapeOf(input));
-  int64_t k = op.integer("k"), last = rankOf(input) - 1;
-  if (!op.require(last >= 0 && k >= 0 && k <= shape.back(),
-                  "needs a last dimension of at least k = {0} elements", k))
-    return {};
-  Type element = elementOf(input), position = b.getI32Type();
-  Values inputs = {input, buildIota(b, shape, last, position)};
-  auto sort = prim::SortOp::create(b, ValueRange(inputs).getTypes(), inputs, last);
-  buildPrimRegion(b, sort.getComparator(), {element, element, position, position},
-                  [&](ValueRange arguments) -> Values {
-                    Scalar x(b, arguments[0]), y(b, arguments[1]);
-                    if (x.isFloat())
-                      return {totalOrderKey(x) > totalOrderKey(y)};
-                    if (op.element(0).isUnsignedInteger() || element.isInteger(1))
-                      return {x.compare(arith::CmpIPredicate::ugt, y)};
-                    return {x > y};
-                  });
-  shape.back() = k;
+using Order = function_ref<Scalar(Scalar, Scalar)>;
+
+/// The first `count` of `keys` and of `values` along `dim`, once sorted by the keys.
+Values sortAndTake(OpsBuilder &b, Value keys, Value values, int64_t dim, int64_t count,
+                   Order precedes) {
+  auto sort = prim::SortOp::create(b, TypeRange{keys.getType(), values.getType()},
+                                   ValueRange{keys, values}, dim);
+  Type key = elementOf(keys), value = elementOf(values);
+  buildPrimRegion(b, sort.getComparator(), {key, key, value, value},
+                  [&](ValueRange x) { return Values{precedes(Scalar(b, x[0]), Scalar(b, x[1]))}; });
+  Shape shape(shapeOf(keys));
+  shape[dim] = count;
   SmallVector<OpFoldResult> origin = asIndices(b, Shape(shape.size(), 0));
   return {buildSlice(b, sort.getResult(0), origin, shape),
           buildSlice(b, sort.getResult(1), origin, shape)};
 }
 
+/// The `k` largest along the last dimension and their positions; of equals, the first come first.
+Values lowerTopK(SourceOp &op) {
+  Value input = op.inputs[0];
+  int64_t k = op.integer("k"), last = rankOf(input) - 1;
+  if (!op.require(last >= 0 && k >= 0 && k <= shapeOf(input).back(),
+                  "needs a last dimension of at least k = {0} elements", k))
+    return {};
+  Value positions = buildIota(op.b, shapeOf(input), last, op.b.getI32Type());
+  return sortAndTake(op.b, input, positions, last, k, [&](Scalar x, Scalar y) {
+    if (x.isFloat())
+      return totalOrderKey(x) > totalOrderKey(y);
+    bool isUnsigned = op.element(0).isUnsignedInteger() || x.width() == 1;
+    return isUnsigned ? x.compare(arith::CmpIPredicate::ugt, y) : x > y;
+  });
+}
+
+/// JAX's `approx_max_k` and `approx_min_k`. The exact answer meets any recall target.
+Values lowerApproximateTopK(SourceOp &op) {
+  Value input = op.inputs[0];
+  int64_t dim = op.integer("reduction_dim");
+  auto callees = dyn_cast_if_present<ArrayAttr>(op.attribute("called_computations"));
+  auto callee = callees && callees.size() == 1 ? dyn_cast<FlatSymbolRefAttr>(callees[0]) : nullptr;
+  bool descends = callee && callee.getValue().starts_with("top_k_gt_");
+  if (!op.require(descends || (callee && callee.getValue().starts_with("top_k_lt_")),
+                  "is supported only with JAX's own comparators") ||
+      !op.requireDims(dim, rankOf(input), "dimensions") ||
+      !op.requireShape(op.inputs[1], shapeOf(input), "indices") ||
+      !op.require(isa<FloatType>(elementOf(input)) && std::ssize(op.resultShape()) > dim &&
+                      op.resultShape()[dim] <= shapeOf(input)[dim],
+                  "needs floats, and a result no larger than its input"))
+    return {};
+  return sortAndTake(op.b, input, op.inputs[1], dim, op.resultShape()[dim],
+                     [&](Scalar x, Scalar y) { return descends ? x > y : x < y; });
+}
+
 constexpr Lowering lowerings[] = {
+    {"@ApproxTopK", lowerApproximateTopK, 4, 2},
     {"@mhlo.topk", lowerTopK, 1, 2},
     {"reduce", lowerReduce, anyCount, anyCount, 1},
     {"reduce_window", lowerReduceWindow, anyCount, anyCount, 1},

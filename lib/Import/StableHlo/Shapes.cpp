@@ -129,7 +129,7 @@ Value splitBits(OpsBuilder &b, Value input, Type element, Dims shape) {
   unsigned width = element.getIntOrFloatBitWidth();
   auto body = [&](ValueRange arguments) -> Values {
     Scalar bits = Scalar(b, arguments[0]).bits();
-    Scalar part(b, arith::IndexCastOp::create(b, bits.type(), linalg::IndexOp::create(b, last)));
+    Scalar part(b, buildIndex(b, last, bits.type()));
     Value low = arith::TruncIOp::create(b, b.getIntegerType(width), bits >> (part * width));
     return {Scalar(b, low).bitcast(element)};
   };
@@ -145,7 +145,7 @@ Value joinBits(OpsBuilder &b, Value input, Type element) {
   Type wide = b.getIntegerType(element.getIntOrFloatBitWidth());
   auto body = [&](ValueRange arguments) -> Values {
     Scalar bits = Scalar(b, arguments[0]).bits();
-    Scalar part(b, arith::IndexCastOp::create(b, wide, linalg::IndexOp::create(b, last)));
+    Scalar part(b, buildIndex(b, last, wide));
     Scalar extended(b, arith::ExtUIOp::create(b, wide, bits));
     return {Scalar(b, arguments[1]) | (extended << (part * bits.width()))};
   };

@@ -62,6 +62,12 @@ bool SourceOp::requireShape(Value tensor, Dims shape, StringRef what) {
   return check(prim::checkShape(shapeOf(tensor), shape, what));
 }
 
+bool SourceOp::requireFloats() {
+  for (Value input : inputs)
+    requireSameElements(inputs[0], input);
+  return require(isa<FloatType>(element(0)), "does not apply to {0}", element(0));
+}
+
 bool SourceOp::requireSameElements(Value first, Value second) {
   return require(elementOf(first) == elementOf(second), "mixes elements of {0} and {1}",
                  elementOf(first), elementOf(second));

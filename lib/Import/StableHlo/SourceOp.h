@@ -27,6 +27,8 @@ public:
   bool requireOperands(size_t count);
   bool requireDims(Dims dims, int64_t tensorRank, llvm::StringRef what);
   bool requireShape(mlir::Value tensor, Dims shape, llvm::StringRef what);
+  /// All operands must hold one kind of float.
+  bool requireFloats();
   bool requireSameElements(mlir::Value first, mlir::Value second);
 
   /// Checks a prim op that was built for this op, and returns its results.

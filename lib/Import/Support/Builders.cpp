@@ -10,6 +10,14 @@ using namespace mlir;
 
 namespace shoal::importer {
 
+/// Indexes a tensor of shape `from` whose dimensions are `dims` of `to`, or stretch from size 1.
+static AffineMap broadcastMap(Builder &b, Dims from, Dims to, Dims dims) {
+  SmallVector<AffineExpr> indices;
+  for (auto [size, dim] : llvm::zip_equal(from, dims))
+    indices.push_back(size == to[dim] ? b.getAffineDimExpr(dim) : b.getAffineConstantExpr(0));
+  return AffineMap::get(to.size(), 0, indices, b.getContext());
+}
+
 Type accumulatorOf(Type element) {
   return isHalf(element) ? Float32Type::get(element.getContext()) : element;
 }
@@ -82,7 +90,7 @@ Values buildMap(OpsBuilder &b, ValueRange inputs, Dims shape, TypeRange elements
   AffineMap identity = b.getMultiDimIdentityMap(shape.size());
   SmallVector<AffineMap> maps;
   for (Value input : inputs)
-    maps.push_back(rankOf(input) == 0 ? AffineMap::get(shape.size(), 0, b.getContext()) : identity);
+    maps.push_back(broadcastMap(b, shapeOf(input), shape, otherDims(rankOf(input), {})));
   Values outputs;
   for (Type element : elements) {
     outputs.push_back(buildEmpty(b, shape, element));
@@ -102,10 +110,7 @@ Value buildMap(OpsBuilder &b, ValueRange inputs, Dims shape, Type element, Scala
 Value buildBroadcast(OpsBuilder &b, Value input, Dims shape, Dims dims) {
   if (SplatElementsAttr splat; matchPattern(input, m_Constant(&splat)))
     return buildSplat(b, shape, splat.getSplatValue<TypedAttr>());
-  SmallVector<AffineExpr> indices;
-  for (auto [size, dim] : llvm::zip_equal(shapeOf(input), dims))
-    indices.push_back(size == shape[dim] ? b.getAffineDimExpr(dim) : b.getAffineConstantExpr(0));
-  AffineMap maps[] = {AffineMap::get(shape.size(), 0, indices, b.getContext()),
+  AffineMap maps[] = {broadcastMap(b, shapeOf(input), shape, dims),
                       b.getMultiDimIdentityMap(shape.size())};
   return buildGeneric(b, input, buildEmpty(b, shape, elementOf(input)), maps,
                       [](ValueRange arguments) { return Values{arguments[0]}; })
@@ -127,12 +132,15 @@ Value buildReshape(OpsBuilder &b, Value input, Dims shape) {
   return prim::ReshapeOp::create(b, typeOf(input).clone(shape), input);
 }
 
+Value buildIndex(OpsBuilder &b, int64_t loop, Type integer) {
+  return arith::IndexCastOp::create(b, integer, linalg::IndexOp::create(b, loop));
+}
+
 Value buildIota(OpsBuilder &b, Dims shape, int64_t dim, Type element) {
   return buildMap(b, {}, shape, element, [&](ValueRange) -> Value {
-    Value index = linalg::IndexOp::create(b, dim);
     Type integer =
         element.isInteger() ? element : b.getIntegerType(shape[dim] > INT32_MAX ? 64 : 32);
-    return convertScalar(b, arith::IndexCastOp::create(b, integer, index), integer, element);
+    return convertScalar(b, buildIndex(b, dim, integer), integer, element);
   });
 }
 

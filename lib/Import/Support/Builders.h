@@ -53,7 +53,7 @@ mlir::linalg::GenericOp buildGeneric(OpsBuilder &b, mlir::ValueRange inputs,
                                      mlir::ValueRange outputs, llvm::ArrayRef<mlir::AffineMap> maps,
                                      BodyFn body);
 
-/// Maps `body` over inputs that have the given shape or no dimensions.
+/// Maps `body` over inputs that have no dimensions, or the given shape with some sizes 1.
 Values buildMap(OpsBuilder &b, mlir::ValueRange inputs, Dims shape, mlir::TypeRange elements,
                 BodyFn body);
 mlir::Value buildMap(OpsBuilder &b, mlir::ValueRange inputs, Dims shape, mlir::Type element,
@@ -81,6 +81,9 @@ mlir::Value buildSlice(OpsBuilder &b, mlir::Value input, llvm::ArrayRef<mlir::Op
 mlir::Value buildUpdate(OpsBuilder &b, mlir::Value input, mlir::Value update,
                         llvm::ArrayRef<mlir::OpFoldResult> offsets);
 llvm::SmallVector<mlir::OpFoldResult> asIndices(OpsBuilder &b, Dims values);
+
+/// The index of a loop of the generic that is being built, as an integer.
+mlir::Value buildIndex(OpsBuilder &b, int64_t loop, mlir::Type integer);
 
 /// Fills the empty region of a prim op.
 void buildPrimRegion(OpsBuilder &b, mlir::Region &region, mlir::TypeRange arguments, BodyFn body);

@@ -1,0 +1,84 @@
+// RUN: shoal-opt %s -shoal-import-stablehlo -shoal-normalize -shoal-simplify -split-input-file | FileCheck %s
+
+// The counter becomes the induction variable, and only the sum is still carried.
+// CHECK-LABEL: func.func @main(
+// CHECK:         %[[TRIPS:.+]] = arith.constant 12 : index
+// CHECK:         scf.for %[[I:.+]] = %{{.+}} to %[[TRIPS]] step %{{.+}} iter_args(%{{[^,]+}} = %arg1) ->
+// CHECK-NEXT:      tensor.extract_slice %arg0[%[[I]]] [1] [1]
+func.func @scan(%rows: tensor<12xf32>, %z: tensor<1xf32>) -> tensor<1xf32> {
+  %c0 = stablehlo.constant dense<0> : tensor<i32>
+  %c1 = stablehlo.constant dense<1> : tensor<i32>
+  %c12 = stablehlo.constant dense<12> : tensor<i32>
+  %0:5 = stablehlo.while(%i = %c0, %end = %c12, %same = %rows, %sum = %z, %unused = %z)
+      : tensor<i32>, tensor<i32>, tensor<12xf32>, tensor<1xf32>, tensor<1xf32> cond {
+    %1 = stablehlo.compare LT, %i, %end : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %1 : tensor<i1>
+  } do {
+    %1 = stablehlo.dynamic_slice %same, %i, sizes = [1] : (tensor<12xf32>, tensor<i32>) -> tensor<1xf32>
+    %2 = stablehlo.add %sum, %1 : tensor<1xf32>
+    %3 = stablehlo.multiply %unused, %1 : tensor<1xf32>
+    %4 = stablehlo.add %i, %c1 : tensor<i32>
+    stablehlo.return %4, %end, %same, %2, %3
+        : tensor<i32>, tensor<i32>, tensor<12xf32>, tensor<1xf32>, tensor<1xf32>
+  }
+  return %0#3 : tensor<1xf32>
+}
+
+// -----
+
+// Counting 7, 4, 1 takes three trips, which are unrolled, and ends at -2.
+// CHECK-LABEL: func.func @main(
+// CHECK-NOT:     scf.
+// CHECK:         arith.constant dense<-2> : tensor<i32>
+// CHECK-COUNT-3: math.tanh
+// CHECK-NOT:     math.tanh
+func.func @count_down(%x: tensor<4xf32>) -> (tensor<i32>, tensor<4xf32>) {
+  %c1 = stablehlo.constant dense<1> : tensor<i32>
+  %c3 = stablehlo.constant dense<3> : tensor<i32>
+  %c7 = stablehlo.constant dense<7> : tensor<i32>
+  %0:2 = stablehlo.while(%i = %c7, %y = %x) : tensor<i32>, tensor<4xf32> cond {
+    %1 = stablehlo.compare LE, %c1, %i : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %1 : tensor<i1>
+  } do {
+    %1 = stablehlo.subtract %i, %c3 : tensor<i32>
+    %2 = stablehlo.tanh %y : tensor<4xf32>
+    stablehlo.return %1, %2 : tensor<i32>, tensor<4xf32>
+  }
+  return %0#0, %0#1 : tensor<i32>, tensor<4xf32>
+}
+
+// -----
+
+// A counter that wraps around before it reaches its bound is not counted.
+// CHECK-LABEL: func.func @main(
+// CHECK:         scf.while
+func.func @wraps() -> tensor<ui8> {
+  %c0 = stablehlo.constant dense<0> : tensor<ui8>
+  %c100 = stablehlo.constant dense<100> : tensor<ui8>
+  %c250 = stablehlo.constant dense<250> : tensor<ui8>
+  %0 = stablehlo.while(%i = %c0) : tensor<ui8> cond {
+    %1 = stablehlo.compare LT, %i, %c250 : (tensor<ui8>, tensor<ui8>) -> tensor<i1>
+    stablehlo.return %1 : tensor<i1>
+  } do {
+    %1 = stablehlo.add %i, %c100 : tensor<ui8>
+    stablehlo.return %1 : tensor<ui8>
+  }
+  return %0 : tensor<ui8>
+}
+
+// -----
+
+// A carry that only the condition reads stays.
+// CHECK-LABEL: func.func @main(
+// CHECK:         scf.while {{.+}} : (tensor<f32>, tensor<2xf32>) -> (tensor<f32>, tensor<2xf32>)
+func.func @until_large(%x: tensor<f32>, %y: tensor<2xf32>, %limit: tensor<f32>) -> tensor<2xf32> {
+  %0:3 = stablehlo.while(%a = %x, %b = %y, %c = %limit) : tensor<f32>, tensor<2xf32>, tensor<f32> cond {
+    %1 = stablehlo.compare LT, %a, %c : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    stablehlo.return %1 : tensor<i1>
+  } do {
+    %1 = stablehlo.add %a, %a : tensor<f32>
+    %2 = stablehlo.negate %b : tensor<2xf32>
+    stablehlo.return %1, %2, %c : tensor<f32>, tensor<2xf32>, tensor<f32>
+  }
+  return %0#1 : tensor<2xf32>
+}
