@@ -181,3 +181,13 @@ func.func private @activation(%x: tensor<4xf32>) -> tensor<4xf32> {
   return %0 : tensor<4xf32>
 }
 func.func private @unused(%x: tensor<?xcomplex<f32>>) { return }
+
+// -----
+
+// CHECK-LABEL: func.func @main(
+// CHECK:         %{{.+}}, %[[HIGH:.+]] = arith.mului_extended
+// CHECK-NEXT:    linalg.yield %[[HIGH]]
+func.func @high_half(%x: tensor<4xui32>) {
+  %0 = chlo.mulhi %x, %x : tensor<4xui32>, tensor<4xui32> -> tensor<4xui32>
+  return
+}

@@ -109,9 +109,11 @@ func.func @dynamic_bound(%n: index, %x: f32) -> f32 {
 
 // -----
 
-// CHECK-LABEL: func.func @per_rank(%arg0: f32)
-// CHECK-NEXT:    arith.negf
-func.func @per_rank(%x: f32) attributes {spmd.partitioned} {
-  %0 = arith.negf %x : f32
-  return
+// CHECK-LABEL: func.func @per_rank()
+// CHECK-NEXT:    tensor.empty
+module attributes {spmd.mesh = #spmd.mesh<data = 2>} {
+  func.func @per_rank() attributes {spmd.partitioned} {
+    %unused = tensor.empty() : tensor<4xf32>
+    return
+  }
 }

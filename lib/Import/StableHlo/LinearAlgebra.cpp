@@ -5,6 +5,8 @@
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
+#include <cmath>
+
 using namespace mlir;
 
 namespace shoal::importer {
@@ -41,20 +43,30 @@ Value forEachRow(OpsBuilder &b, Value matrices, function_ref<Value(Value, Value)
   return loop.getResult(0);
 }
 
-/// Reads only the lower triangle. A matrix that is not positive definite ends in NaN.
+Value lastElement(OpsBuilder &b, Value matrices) {
+  return take(b, matrices, {rowDim(matrices), columnDim(matrices)},
+              b.getIndexAttr(shapeOf(matrices).back() - 1));
+}
+
+/// Reads only the lower triangle. A matrix that is not positive definite gives NaN throughout.
 Value factorLower(OpsBuilder &b, Value input) {
   int64_t rows = rowDim(input), columns = columnDim(input);
-  return forEachRow(b, input, [&](Value matrices, Value step) {
+  Value factor = forEachRow(b, input, [&](Value matrices, Value step) {
     Value column = take(b, matrices, columns, step);
     Values inputs = {matrices, column, transpose(b, column),
                      take(b, matrices, {rows, columns}, step), buildBox(b, step)};
     return buildMap(b, inputs, shapeOf(input), elementOf(input), [&](ValueRange x) -> Value {
-      Scalar element(b, x[0]), inRow(b, x[1]), inColumn(b, x[2]), pivot(b, x[3]), k(b, x[4]);
+      Scalar element(b, x[0]), root = sqrt(Scalar(b, x[3])), k(b, x[4]);
+      Scalar inRow = Scalar(b, x[1]) / root, inColumn = Scalar(b, x[2]) / root;
       Scalar i(b, buildIndex(b, rows, k.type())), j(b, buildIndex(b, columns, k.type()));
-      Scalar finished = select(i < k, 0, element / sqrt(pivot));
-      return select(j < k, element, select(j > k, element - (inRow * inColumn / pivot), finished));
+      return select(j < k, element,
+                    select(j > k, element - (inRow * inColumn), select(i < k, 0, inRow)));
     });
   });
+  // A failed pivot spoils all that come after it.
+  return buildMap(
+      b, {factor, lastElement(b, factor)}, shapeOf(input), elementOf(input),
+      [&](ValueRange x) -> Value { return select(Scalar(b, x[1]).isNaN(), NAN, Scalar(b, x[0])); });
 }
 
 /// Solves `lower * result = input` by forward substitution.
@@ -109,9 +121,7 @@ Values lowerCholeskyWithStatus(SourceOp &op) {
     return {};
   Value factor = results[0];
   Dims stack = shapeOf(factor).drop_back(2);
-  Value corner = take(b, factor, {rowDim(factor), columnDim(factor)},
-                      b.getIndexAttr(shapeOf(factor).back() - 1));
-  return {factor, buildMap(b, buildReshape(b, corner, stack), stack, b.getI32Type(),
+  return {factor, buildMap(b, buildReshape(b, lastElement(b, factor), stack), stack, b.getI32Type(),
                            [&](ValueRange x) -> Value {
                              return Scalar(b, x[0]).isNaN().to(b.getI32Type());
                            })};

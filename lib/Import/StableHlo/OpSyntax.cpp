@@ -91,7 +91,11 @@ private:
 
   OptionalParseResult parseItem() {
     OpAsmParser::UnresolvedOperand operand;
+    bool needsComma = std::exchange(followsOperand, false);
     if (OptionalParseResult result = parser.parseOptionalOperand(operand); result.has_value()) {
+      if (needsComma)
+        return parser.emitError(operand.location, "expected ',' between operands");
+      followsOperand = true;
       operands.push_back(operand);
       return result;
     }
@@ -348,6 +352,7 @@ private:
   OperationState &state;
   StringRef name;
   SmallVector<OpAsmParser::UnresolvedOperand> operands;
+  bool followsOperand = false;
 };
 
 } // namespace

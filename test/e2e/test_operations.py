@@ -1,0 +1,15 @@
+"""Each op gives XLA's results at its edge cases, whole and with its inputs split."""
+
+import pytest
+from driver import HERE, Layout, Shoal
+from recorded import Case
+
+FAMILIES = [Case(path.parent) for path in sorted(HERE.glob("operations/*/case.json"))]
+
+
+@pytest.mark.parametrize("layout", [Layout(1), Layout(3, "ddp")], ids=str)
+@pytest.mark.parametrize("family", FAMILIES, ids=str)
+def test_matches_xla(shoal: Shoal, family: Case, layout: Layout) -> None:
+    batch = ",".join(f"{argument}:{dim}" for argument, dim in family.facts["batch"].items())
+    split = ["--batch-args", batch, "--state", "none", *layout.flags]
+    family.assert_matches(shoal.run(family.step, *family.flags, *split).results)
