@@ -67,6 +67,14 @@ def assert_same_values(got: Tensor, want: Tensor) -> None:
     assert_same_bits([got[~is_nan]], [want[~is_nan]])
 
 
+def last_place_errors(got: Tensor, want: Tensor) -> Tensor:
+    """Zeros, infinities and NaNs must be exactly right."""
+    rounded = floats(want)
+    is_exact = ~np.isfinite(rounded) | (want == 0)
+    assert_same_values(got[is_exact], rounded[is_exact])
+    return np.where(is_exact, 0, np.abs(got - want) / np.spacing(np.abs(rounded)))
+
+
 def all_kinds_of_floats() -> Tensor:
     numbers = np.random.default_rng(0)
     any_bits = numbers.integers(0, 2**32, 100_000, np.uint32).view(np.float32)
@@ -86,6 +94,9 @@ FUNCTIONS: dict[str, tuple[Callable[[Tensor], Tensor], float]] = {
     "rsqrt": (lambda x: 1 / np.sqrt(x), 1.5),
     "sin": (np.sin, 1),
     "cos": (np.cos, 1),
+    "exp2": (np.exp2, 1),
+    "log2": (np.log2, 1),
+    "log10": (np.log10, 1),
 }
 
 
@@ -94,12 +105,19 @@ def test_elementary_functions_are_accurate_everywhere(shoal: Shoal, target: str)
     x = all_kinds_of_floats()
     results = apply(shoal, [x], [("f32", f"%y = math.{f} %x0 : f32") for f in FUNCTIONS], target)
     for got, (name, (function, allowed)) in zip(results, FUNCTIONS.items(), strict=True):
-        want = function(x.astype(float))
-        rounded = floats(want)
-        is_exact = ~np.isfinite(rounded) | (want == 0)
-        assert_same_values(got[is_exact], rounded[is_exact])
-        errors = np.where(is_exact, 0, np.abs(got - want) / np.spacing(np.abs(rounded)))
+        errors = last_place_errors(got, function(x.astype(float)))
         assert errors.max() <= allowed, f"{name}({x[errors.argmax()]!r})"
+
+
+def test_powers_are_accurate_and_follow_c_at_the_edges(shoal: Shoal) -> None:
+    edges = [*SPECIAL, 0.5, -0.5, 2, -2, 3, -3, 2**24 - 1, 2**24]
+    numbers = np.random.default_rng(0)
+    x = floats([*np.repeat(edges, len(edges)), *np.exp(numbers.normal(0, 2, 50_000))])
+    y = floats([*np.tile(edges, len(edges)), *numbers.normal(0, 20, 50_000)])
+    cube = "%three = arith.constant 3.0 : f32\n %y = math.powf %x0, %three : f32"
+    got, cubes = apply(shoal, [x, y], [("f32", "%y = math.powf %x0, %x1 : f32"), ("f32", cube)])
+    assert last_place_errors(got, x.astype(float) ** y.astype(float)).max() <= 1
+    assert last_place_errors(cubes, x.astype(float) ** 3).max() <= 1
 
 
 def test_a_vector_lane_and_a_scalar_get_the_same_bits(shoal: Shoal) -> None:

@@ -34,6 +34,12 @@ struct Real {
   Real abs() const { return with(builder.abs(value)); }
   Real withSignOf(Real other) const { return with(builder.copySign(value, other.value)); }
   Register bits() const { return builder.toBits(value); }
+  Real widen() const {
+    return with(builder.CreateFPExt(value, Builder::typeLike(value, builder.getDoubleTy())));
+  }
+  Real narrow() const {
+    return with(builder.CreateFPTrunc(value, Builder::typeLike(value, builder.getFloatTy())));
+  }
 };
 
 Real choose(Register condition, Real ifTrue, Real ifFalse) {
@@ -50,8 +56,8 @@ Real multiplyAdd(Real a, Real b, Real c) {
                                           {a.value, b.value, c.value}));
 }
 
-/// The coefficients start with the constant one. Each list below is a minimax fit, with an error
-/// under half a unit in the last place over the range that it is used on.
+/// The coefficients start with the constant one. The lists for f32 are minimax fits, with an error
+/// under half a unit in the last place over the range that they are used on.
 Real polynomial(Real x, ArrayRef<double> coefficients) {
   Register sum = x.like(coefficients.back()).value;
   for (double coefficient : llvm::reverse(coefficients.drop_back()))
@@ -192,6 +198,99 @@ Register callLibrary(Builder &b, StringRef name, ArrayRef<Register> operands) {
   return result;
 }
 
+// The functions below take and give f32, and work in f64, where a Taylor series is accurate enough.
+
+/// Adding this to an f64 rounds it to an integer, which then is in the low bits.
+constexpr double wideShifter = 0x1.8p52;
+
+/// `count` terms of the series sign^i / (first + step * i)!.
+SmallVector<double> inverseFactorials(int first, int step, double sign, int count) {
+  SmallVector<double> terms;
+  double factorial = 1;
+  for (int n = 0; std::ssize(terms) < count; factorial *= ++n)
+    if (n >= first && (n - first) % step == 0)
+      terms.push_back((terms.size() % 2 == 0 ? 1 : sign) / factorial);
+  return terms;
+}
+
+/// Replaces the lanes in which `condition` holds with the C library's answer, if there are any.
+Real fallBack(Register condition, StringRef name, Real x, Real usual) {
+  Builder &b = x.builder;
+  llvm::BasicBlock *before = b.GetInsertBlock();
+  auto *rare = llvm::BasicBlock::Create(b.getContext(), "", before->getParent());
+  auto *after = llvm::BasicBlock::Create(b.getContext(), "", before->getParent());
+  b.CreateCondBr(Builder::lanesOf(condition) > 1 ? b.CreateOrReduce(condition) : condition, rare,
+                 after);
+  b.SetInsertPoint(rare);
+  Real mixed = choose(condition, x.with(callLibrary(b, name, x.value)), usual);
+  b.CreateBr(after);
+  b.SetInsertPoint(after);
+  llvm::PHINode *result = b.CreatePHI(x.value->getType(), 2);
+  result->addIncoming(usual.value, before);
+  result->addIncoming(mixed.value, rare);
+  return x.with(result);
+}
+
+Real sinOrCos(Real narrow, bool isCos) {
+  Builder &b = narrow.builder;
+  // The high part of pi / 2 has 31 bits, so its multiples are exact up to the limit.
+  constexpr double limit = 0x1p22, high = 0x1.921fb544p0, low = 0x1.0b4611a626331p-34;
+  Real x = narrow.widen();
+  Real shifted = x * (2 * std::numbers::inv_pi) + wideShifter, n = shifted - wideShifter;
+  Real r = x - n * high - n * low;
+  Register quarter = b.CreateAdd(shifted.bits(), Builder::integerLike(shifted.bits(), isCos));
+  Real value = choose(b.CreateIsNotNull(b.CreateAnd(quarter, 1)),
+                      polynomial(r * r, inverseFactorials(0, 2, -1, 6)),
+                      r * polynomial(r * r, inverseFactorials(1, 2, -1, 6)));
+  Real result = choose(b.CreateIsNotNull(b.CreateAnd(quarter, 2)), -value, value);
+  return fallBack(narrow.abs() > limit, isCos ? "cos" : "sin", narrow, result.narrow());
+}
+
+Real sin(Real x) { return sinOrCos(x, false); }
+Real cos(Real x) { return sinOrCos(x, true); }
+
+Real wideLog(Real narrow) {
+  Builder &b = narrow.builder;
+  Real x = narrow.widen();
+  Register power = b.CreateAShr(b.CreateSub(x.bits(), x.like(std::numbers::sqrt2 / 2).bits()), 52);
+  Real m = x.with(b.fromBits(b.CreateSub(x.bits(), b.CreateShl(power, 52))));
+  Real n = x.with(b.fromBits(b.CreateAdd(power, x.like(wideShifter).bits()))) - wideShifter;
+  Real s = (m - 1) / (m + 1);
+  Real series = polynomial(s * s, {2, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13});
+  Real positive = choose(x < INFINITY, multiplyAdd(s, series, n * std::numbers::ln2), x);
+  return choose(x > 0, positive, choose(x.equals(0), x.like(-INFINITY), x.like(NAN)));
+}
+
+Real expOfWide(Real unbounded) {
+  Builder &b = unbounded.builder;
+  Real x = atLeast(atMost(unbounded, 110), -110);
+  Real shifted = x * std::numbers::log2e + wideShifter;
+  Real r = x - (shifted - wideShifter) * std::numbers::ln2;
+  Register exponent = b.CreateAdd(shifted.bits(), Builder::integerLike(shifted.bits(), 1023));
+  Real power = x.with(b.fromBits(b.CreateShl(exponent, 52)));
+  return (polynomial(r, inverseFactorials(0, 1, 1, 10)) * power).narrow();
+}
+
+Real exp2(Real x) { return expOfWide(x.widen() * std::numbers::ln2); }
+Real log2(Real x) { return (wideLog(x) * std::numbers::log2e).narrow(); }
+Real log10(Real x) { return (wideLog(x) * std::numbers::log10e).narrow(); }
+
+Real pow(Real x, Real y) {
+  Builder &b = x.builder;
+  if (y.value == y.like(2).value)
+    return x * x;
+  if (y.value == y.like(3).value)
+    return (x.widen() * x.widen() * x.widen()).narrow();
+  auto isWhole = [&](Real v) {
+    return b.CreateFCmpOEQ(v.value, b.CreateUnaryIntrinsic(llvm::Intrinsic::floor, v.value));
+  };
+  Register isOne = b.CreateOr({y.equals(0), x.equals(1), b.CreateAnd(x.equals(-1), isWhole(y))});
+  Real magnitude = choose(isOne, x.like(1), expOfWide(y.widen() * wideLog(x.abs())));
+  Register isOdd = b.CreateAnd(isWhole(y), b.CreateNot(isWhole(y * 0.5)));
+  Register isComplex = b.CreateAnd({x<0, x> - INFINITY, b.CreateNot(isWhole(y))});
+  return choose(isComplex, x.like(NAN), choose(isOdd, magnitude.withSignOf(x), magnitude));
+}
+
 } // namespace
 
 Register emitElementary(Builder &builder, StringRef name, ArrayRef<Register> operands) {
@@ -203,8 +302,16 @@ Register emitElementary(Builder &builder, StringRef name, ArrayRef<Register> ope
                       .Case("log1p", log1p)
                       .Case("erf", erf)
                       .Case("erfc", erfc)
+                      .Case("sin", sin)
+                      .Case("cos", cos)
+                      .Case("exp2", exp2)
+                      .Case("log2", log2)
+                      .Case("log10", log10)
                       .Default(nullptr);
-  if (formula && operands.front()->getType()->getScalarType()->isFloatTy())
+  bool isNarrow = operands.front()->getType()->getScalarType()->isFloatTy();
+  if (isNarrow && name == "pow")
+    return pow({builder, operands[0]}, {builder, operands[1]}).value;
+  if (isNarrow && formula)
     return formula({builder, operands.front()}).value;
   return callLibrary(builder, name, operands);
 }
