@@ -6,15 +6,30 @@ shoal_library(ShoalCodegen
   Cpu/Loops.cpp
   Cpu/OrderedKernels.cpp
   Emit/Addressing.cpp
+  Emit/Control.cpp
   Emit/Elementary.cpp
   Emit/Elements.cpp
   Emit/Formats.cpp
+  Emit/KernelBody.cpp
   Emit/Scalars.cpp
+  Emit/Unit.cpp
   Fusion/Access.cpp
   Fusion/Fuse.cpp
   Fusion/Groups.cpp
   Fusion/KernelPlan.cpp
   Fusion/Roots.cpp
+  Gpu/Compile.cpp
+  Gpu/Grid.cpp
+  Gpu/KernelEmitter.cpp
+  Gpu/Libdevice.cpp
+  Gpu/Limits.cpp
+  Gpu/LineKernels.cpp
+  Gpu/PlaceRows.cpp
+  Gpu/ScatterKernels.cpp
+  Gpu/SortScatter.cpp
+  Gpu/SplitSort.cpp
+  Gpu/Spread.cpp
+  Gpu/Thread.cpp
   IndexExpr.cpp
   KernelOps.cpp
   Rewrite/AccumulateInPlace.cpp

@@ -1,6 +1,7 @@
 #include "shoal/Codegen/Codegen.h"
 
 #include "Cpu/Compile.h"
+#include "Gpu/Compile.h"
 #include "Schedule/Schedule.h"
 #include "shoal/Codegen/Passes.h"
 
@@ -13,27 +14,37 @@ namespace shoal::codegen {
 
 using namespace mlir;
 
-void shoal::buildLoweringPipeline(OpPassManager &passes) {
+void shoal::buildLoweringPipeline(OpPassManager &passes, bool isForGpu) {
   passes.addPass(codegen::createCleanUpPass());
   passes.addPass(codegen::createDecomposePass());
   passes.addPass(codegen::createLowerContractionsPass());
-  passes.addPass(codegen::createLowerReductionsPass());
+  passes.addPass(codegen::createLowerReductionsPass({.cutsBlocks = !isForGpu}));
   // Accumulation counts uses, so what the passes before it left unused has to go.
   passes.addPass(codegen::createCleanUpPass());
   passes.addPass(codegen::createAccumulateInPlacePass());
-  passes.addPass(codegen::createFusePass());
+  if (isForGpu)
+    passes.addPass(codegen::createGpuSpreadPass());
+  // The host adds a view's offset, and would have to wait for one that a GPU computes.
+  passes.addPass(codegen::createFusePass({.viewsComputedOffsets = !isForGpu}));
+  if (isForGpu)
+    passes.addPass(codegen::createGpuPlaceRowsPass());
 }
 
 void shoal::registerCodegenPasses() {
   codegen::registerCodegenPasses();
   PassPipelineRegistration<>("shoal-lower", "Take per-rank IR in core form to fused kernels",
-                             buildLoweringPipeline);
+                             [](OpPassManager &passes) { buildLoweringPipeline(passes); });
+  PassPipelineRegistration<>("shoal-lower-for-gpu", "The same as shoal-lower, for a GPU",
+                             [](OpPassManager &passes) { buildLoweringPipeline(passes, true); });
 }
 
 FailureOr<shoal::runtime::Program> shoal::generateProgram(ModuleOp module,
                                                           runtime::Signature signature,
                                                           const CodegenOptions &options) {
-  FailureOr<codegen::CpuTarget> cpu = codegen::CpuTarget::find(options.target, module.getContext());
+  bool isForGpu = llvm::is_contained(codegen::gpuTargets, options.target);
+  FailureOr<codegen::CpuTarget> cpu =
+      isForGpu ? codegen::CpuTarget()
+               : codegen::CpuTarget::find(options.target, module.getContext());
   if (failed(cpu))
     return failure();
   func::FuncOp step = codegen::findStep(module);
@@ -42,7 +53,7 @@ FailureOr<shoal::runtime::Program> shoal::generateProgram(ModuleOp module,
   PassManager passes(module.getContext());
   // Verifying after every pass would take longer than the passes do.
   passes.enableVerifier(false);
-  buildLoweringPipeline(passes);
+  buildLoweringPipeline(passes, isForGpu);
   if (failed(passes.run(module)))
     return failure();
   codegen::Kernels kernels(module);
@@ -50,8 +61,10 @@ FailureOr<shoal::runtime::Program> shoal::generateProgram(ModuleOp module,
       codegen::schedule(step, kernels, std::move(signature), options.buffers);
   if (failed(program))
     return failure();
-  program->target = "cpu";
-  if (options.emitCode && failed(codegen::compileForCpu(kernels.getPlans(), *cpu, *program)))
+  program->target = isForGpu ? options.target : "cpu";
+  if (options.emitCode &&
+      failed(isForGpu ? codegen::compileForGpu(kernels.getPlans(), *program)
+                      : codegen::compileForCpu(kernels.getPlans(), *cpu, *program)))
     return failure();
   return program;
 }

@@ -14,9 +14,9 @@ namespace codegen {
 } // namespace codegen
 
 /// Adds the passes that take per-rank IR in core form to fused kernels.
-void buildLoweringPipeline(mlir::OpPassManager &passes);
+void buildLoweringPipeline(mlir::OpPassManager &passes, bool isForGpu = false);
 
-/// Registers each pass, and the pipeline as `shoal-lower`.
+/// Registers each pass, and the pipeline as `shoal-lower` and `shoal-lower-for-gpu`.
 void registerCodegenPasses();
 
 } // namespace shoal

@@ -46,6 +46,7 @@ def LowerReductionsPass : CodegenPass<"codegen-lower-reductions"> {
     that threads can share it and the answer does not depend on their number. Reductions that must
     keep their order, and small sliding windows, stay generics.
   }];
+  let options = [Option<"cutsBlocks", "cut-blocks", "bool", "true", "Cut long reductions for a CPU">];
 }
 
 def AccumulateInPlacePass : CodegenPass<"codegen-accumulate-in-place"> {
@@ -56,6 +57,16 @@ def AccumulateInPlacePass : CodegenPass<"codegen-accumulate-in-place"> {
   }];
 }
 
+def GpuSpreadPass : CodegenPass<"codegen-gpu-spread"> {
+  let summary = "Rewrite the ops that would keep few of a GPU's threads busy";
+  let description = [{
+    Expects lowered reductions. A long reduction or associative scan with few lines works on pieces
+    first, and then on their totals. A sort too long for one block sorts runs and merges them. A
+    scatter whose windows may often meet sorts them by target and is marked `kernel.sorted`; the
+    updates of each element keep their order. Only shapes decide, so results repeat bit for bit.
+  }];
+}
+
 def FusePass : CodegenPass<"codegen-fuse"> {
   let summary = "Group computations into kernels, and outline each distinct kernel once";
   let description = [{
@@ -63,6 +74,15 @@ def FusePass : CodegenPass<"codegen-fuse"> {
     is computed once for all its users has `kernel.root`; any other op is computed wherever a root
     needs it. The step is left with calls, library ops, collectives, control flow and views. No
     kernel gathers roots from both sides of a matmul, convolution, barrier or loop.
+  }];
+  let options = [Option<"viewsComputedOffsets", "view-computed-offsets", "bool", "true",
+                        "Take a slice without a copy even if its offset is no loop counter">];
+}
+
+def GpuPlaceRowsPass : CodegenPass<"codegen-gpu-place-rows"> {
+  let summary = "Give a kernel a buffer for each row that a block's shared memory cannot hold";
+  let description = [{
+    Expects fused IR. Such a value becomes one more result of its kernel, which nothing uses.
   }];
 }
 
@@ -77,6 +97,11 @@ def PrintSchedulePass : CodegenPass<"codegen-print-schedule"> {
 def PrintCpuCodePass : CodegenPass<"codegen-print-cpu-code"> {
   let summary = "Print the LLVM IR of a fused step's kernels";
   let options = [Option<"target", "target", "std::string", [{"cpu"}], "The instruction set">];
+}
+
+def GpuPrintCodePass : CodegenPass<"codegen-gpu-print-code"> {
+  let summary = "Print the grids and the PTX of a fused step's kernels";
+  let options = [Option<"target", "target", "std::string", [{"sm_90"}], "The architecture">];
 }
 
 #endif // SHOAL_CODEGEN_PASSES_TD

@@ -3,6 +3,7 @@
 #ifndef SHOAL_LIB_CODEGEN_CPU_LOOPS_H
 #define SHOAL_LIB_CODEGEN_CPU_LOOPS_H
 
+#include "Emit/Control.h"
 #include "Emit/Elements.h"
 
 namespace shoal::codegen {
@@ -14,22 +15,10 @@ struct Tiling {
   unsigned lanes = 1;
 };
 
-/// Emits the work for the points at `position`, one for each lane.
-using PointBody = function_ref<void(Elements &, const IndexExpr &position)>;
-
-class Loops {
+class Loops : public Control {
 public:
   /// The builder is in a function with the parameters of a runtime::KernelFunction.
   explicit Loops(Frame &frame);
-
-  /// Runs `body` for each i64 in [begin, end).
-  void repeat(Register begin, Register end, function_ref<void(Register)> body);
-  void repeat(int64_t count, function_ref<void(const IndexExpr &)> body);
-  /// A null condition always holds.
-  void when(Register condition, function_ref<void()> body);
-  /// A local variable, which ends up in a register.
-  llvm::AllocaInst *declare(llvm::Type *type);
-  Register read(llvm::AllocaInst *variable);
 
   /// Runs `body` for the work items that the kernel is called with, out of `count`.
   void forEachItem(int64_t count, function_ref<void(const IndexExpr &)> body);
@@ -48,8 +37,6 @@ private:
   void sweepRest(const Tiling &tiling, const IndexExpr &start, PointBody body);
   double tryOut(const Tiling &tiling, PointBody body, std::set<int64_t> &runs);
 
-  Frame &frame;
-  Builder &b;
   Register firstItem, endItem;
 };
 

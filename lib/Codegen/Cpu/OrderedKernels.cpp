@@ -6,24 +6,7 @@ namespace shoal::codegen {
 int64_t KernelEmitter::emitInsertSlice(tensor::InsertSliceOp op) {
   Value source = op.getSource();
   return share(countOf(source), lanes, 1, [&](Elements &elements, const IndexExpr &position) {
-    Index index = frame.space.unflatten(position, shapeOf(source));
-    Index target = elements.locateInWhole(op, shapeOf(op), index);
-    store(elements, op, frame.space.flatten(target, shapeOf(op)), elements.get(source, index));
-  });
-}
-
-void KernelEmitter::applyUpdate(prim::ScatterOp op, Elements &elements, ArrayRef<IndexExpr> index) {
-  Elements::ScatterTarget target = elements.locateUpdate(op, index);
-  loops.when(target.isInside, [&] {
-    Elements::Scope scope(elements);
-    SmallVector<Register> arguments;
-    for (Value result : op.getResults())
-      arguments.push_back(elements.load(outputs.at(result), target.position));
-    for (Value updates : op.getUpdates())
-      arguments.push_back(elements.get(updates, index));
-    for (auto [result, value] :
-         llvm::zip(op.getResults(), elements.call(op->getRegion(0), arguments)))
-      store(elements, result, target.position, value);
+    insertAt(op, elements, position);
   });
 }
 
@@ -59,39 +42,10 @@ int64_t KernelEmitter::emitScatter(prim::ScatterOp op) {
   return share(columns, 2 * lanes, product(lengths), scatterColumns);
 }
 
-/// The index of element `step` along `dim`, in the line that has this number among all such lines.
-static Index getLineElement(IndexSpace &space, ArrayRef<int64_t> shape, int64_t dim,
-                            const IndexExpr &line, const IndexExpr &step) {
-  Shape lines(shape);
-  lines[dim] = 1;
-  Index index = space.unflatten(line, lines);
-  index[dim] = step;
-  return index;
-}
-
 int64_t KernelEmitter::emitScan(prim::ScanOp op) {
-  ArrayRef<int64_t> shape = shapeOf(op);
-  auto dim = static_cast<int64_t>(op.getDim());
-  int64_t length = shape[dim];
-  return share(countOf(op) / length, lanes, length, [&](Elements &elements, const IndexExpr &line) {
-    auto indexAt = [&](const IndexExpr &step) {
-      return getLineElement(frame.space, shape, dim, line,
-                            op.getReverse() ? IndexExpr(length - 1) - step : step);
-    };
-    Register first = b.splat(elements.get(op.getInput(), indexAt(0)), elements.getLanes());
-    llvm::AllocaInst *running = loops.declare(first->getType());
-    auto record = [&](const IndexExpr &step, Register value) {
-      b.CreateStore(value, running);
-      store(elements, op, frame.space.flatten(indexAt(step), shape), value);
-    };
-    record(0, first);
-    loops.repeat(length - 1, [&](const IndexExpr &step) {
-      Elements::Scope scope(elements);
-      Register element = elements.get(op.getInput(), indexAt(step + 1));
-      Register next = elements.call(op->getRegion(0), {loops.read(running), element}).front();
-      record(step + 1, b.splat(next, elements.getLanes()));
-    });
-  });
+  int64_t length = shapeOf(op)[op.getDim()];
+  return share(countOf(op) / length, lanes, length,
+               [&](Elements &elements, const IndexExpr &line) { scanLine(op, elements, line); });
 }
 
 namespace {
@@ -161,7 +115,7 @@ int64_t KernelEmitter::emitSort(prim::SortOp op) {
   Register first = allocateScratch(8 * length), second = allocateScratch(8 * length);
   loops.forEachItem(lineCount, [&](const IndexExpr &line) {
     auto indexAt = [&](Register step) {
-      return getLineElement(frame.space, shape, dim, line, frame.bind(step, length));
+      return getLineElement(shape, dim, line, frame.bind(step, length));
     };
     auto isLess = [&](Register left, Register right) {
       Elements elements(frame, 1);

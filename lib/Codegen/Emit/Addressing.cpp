@@ -2,6 +2,8 @@
 
 #include "Emit/Formats.h"
 
+#include <numeric>
+
 namespace shoal::codegen {
 
 using Kind = IndexSpace::Atom::Kind;
@@ -41,7 +43,8 @@ IndexExpr Addressing::takeVarying(IndexExpr &expr) const {
 // Vectors of i32 are twice as wide, and processors can multiply and divide them.
 llvm::Type *Addressing::getNarrowestType(const IndexExpr &expr) const {
   Interval range = frame.space.getRange(expr);
-  bool fits = varies(expr) && llvm::isInt<32>(range.min) && llvm::isInt<32>(range.max);
+  bool fits = (varies(expr) || frame.narrowsScalars) && llvm::isInt<32>(range.min) &&
+              llvm::isInt<32>(range.max);
   return b.getIntNTy(fits ? 32 : 64);
 }
 
@@ -130,14 +133,22 @@ Register Addressing::emitPointers(const Storage &storage, IndexExpr offset, bool
              : b.CreateGEP(type, base, emitSum(varying, getNarrowestType(varying)));
 }
 
+static llvm::Align getAlignment(const Storage &storage, const IndexExpr &offset) {
+  int64_t step = offset.constant, width = elementBytes(storage.elementType);
+  for (IndexExpr::Term term : offset.terms)
+    step = std::gcd(step, term.scale);
+  return llvm::Align(std::max(width, std::gcd(storage.alignmentBytes, step * width)));
+}
+
 Register Addressing::loadConsecutive(const Storage &storage, const IndexExpr &first,
                                      Register condition) {
   llvm::Type *scalar = getMemoryType(b, storage.elementType);
   llvm::Type *type = Builder::withLanes(scalar, lanes);
-  llvm::Align alignment(elementBytes(storage.elementType));
+  llvm::Align alignment = getAlignment(storage, first);
   Register offset = emitIndex(first);
   if (condition && Builder::lanesOf(condition) == 1 && storage.count >= lanes) {
     offset = b.clamp(offset, storage.count - lanes);
+    alignment = std::min(alignment, getAlignment(storage, storage.count - lanes));
     condition = nullptr;
   }
   Register pointer = b.CreateGEP(scalar, storage.pointer, offset);
@@ -179,7 +190,8 @@ void Addressing::store(const Storage &storage, const IndexExpr &position, Regist
   Register stored = b.splat(toMemory(b, value, storage.elementType), lanes);
   llvm::Align alignment(elementBytes(storage.elementType));
   if (varying == lane) {
-    b.CreateAlignedStore(stored, emitPointers(storage, shared, false), alignment)
+    b.CreateAlignedStore(stored, emitPointers(storage, shared, false),
+                         getAlignment(storage, shared))
         ->setMetadata(llvm::LLVMContext::MD_alias_scope, aliasScope);
     return;
   }

@@ -15,13 +15,15 @@ struct Storage {
   Type elementType;
   int64_t count = 0;
   IndexExpr first = 0;
+  /// What `pointer` is known to be a multiple of, if that is more than an element.
+  int64_t alignmentBytes = 1;
 };
 
 /// What the code of one kernel shares, whichever loop it is in.
 struct Frame {
   explicit Frame(Builder &builder) : builder(builder) {}
 
-  /// An index variable for an i64 that is known to be in [0, extent).
+  /// An index variable for an integer that is known to be in [0, extent).
   IndexExpr bind(Register value, int64_t extent);
 
   Builder &builder;
@@ -29,6 +31,8 @@ struct Frame {
   DenseMap<unsigned, Register> bindings;
   /// The values that can be loaded. Any other is computed.
   DenseMap<Value, Storage> storage;
+  /// Whether an index that all lanes share is an i32 where it fits, as on a GPU.
+  bool narrowsScalars = false;
   /// The first op for which there is no code.
   Operation *unsupported = nullptr;
 };

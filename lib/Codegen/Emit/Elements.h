@@ -51,6 +51,9 @@ private:
   Register getZero(Value value);
 };
 
+/// Emits the work for the points at `position`, one for each lane.
+using PointBody = function_ref<void(Elements &, const IndexExpr &position)>;
+
 } // namespace shoal::codegen
 
 #endif // SHOAL_LIB_CODEGEN_EMIT_ELEMENTS_H

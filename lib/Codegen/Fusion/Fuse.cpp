@@ -108,11 +108,13 @@ private:
 };
 
 struct FusePass : impl::FusePassBase<FusePass> {
+  using Base::Base;
+
   void runOnOperation() override {
     func::FuncOp step = findStep(getOperation());
     if (!step)
       return;
-    Roles roles = chooseRoots(step);
+    Roles roles = chooseRoots(step, viewsComputedOffsets);
     OpBuilder functionBuilder = OpBuilder::atBlockEnd(getOperation().getBody());
     std::map<std::vector<uintptr_t>, func::FuncOp> kernels;
     SmallVector<std::pair<Value, Value>> replacements;

@@ -52,7 +52,8 @@ struct Expression {
 
 class RootChooser {
 public:
-  explicit RootChooser(func::FuncOp step) : step(step) {}
+  RootChooser(func::FuncOp step, bool viewsComputedOffsets)
+      : step(step), viewsComputedOffsets(viewsComputedOffsets) {}
 
   Roles run() {
     walkStep(step.front(), [&](Operation *op) {
@@ -92,6 +93,8 @@ private:
   bool isView(Operation *op) {
     auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
     if (!slice || slice.getOffsets().size() > 1 || !isContiguous(slice) || readsOverwritten(op))
+      return false;
+    if (!viewsComputedOffsets && !llvm::all_of(slice.getOffsets(), scf::getForInductionVarOwner))
       return false;
     Operation *source = skipReshapes(slice.getSource()).getDefiningOp();
     return !source || (classify(source) != OpKind::Elemental && !isa<prim::BarrierOp>(source));
@@ -223,6 +226,7 @@ private:
   }
 
   func::FuncOp step;
+  bool viewsComputedOffsets;
   Roles roles;
   DenseMap<Operation *, Role> fixed;
   DenseMap<Operation *, int64_t> depths;
@@ -232,6 +236,8 @@ private:
 
 } // namespace
 
-Roles chooseRoots(func::FuncOp step) { return RootChooser(step).run(); }
+Roles chooseRoots(func::FuncOp step, bool viewsComputedOffsets) {
+  return RootChooser(step, viewsComputedOffsets).run();
+}
 
 } // namespace shoal::codegen

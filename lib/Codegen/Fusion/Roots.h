@@ -33,7 +33,7 @@ struct Roles {
 
 /// Also gives each use that needs memory its own copy of the views and fills that it reads, so that
 /// they neither tie a kernel down nor live long.
-Roles chooseRoots(func::FuncOp step);
+Roles chooseRoots(func::FuncOp step, bool viewsComputedOffsets);
 
 } // namespace shoal::codegen
 

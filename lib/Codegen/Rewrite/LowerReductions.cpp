@@ -37,14 +37,15 @@ int64_t chooseBlock(int64_t outer, int64_t length, int64_t inner) {
   return wholeVectors != 0 ? wholeVectors : findDivisor(length, 256, 4 * rowBlock, 1);
 }
 
-Value reduce(Rewriter &rewriter, Combiner kind, Value input, int64_t length, int64_t inner) {
+Value reduce(Rewriter &rewriter, Combiner kind, Value input, int64_t length, int64_t inner,
+             bool cutsBlocks) {
   int64_t outer = countOf(input) / length / inner;
   auto create = [&](Value from, int64_t rows, int64_t count) -> Value {
     auto type = RankedTensorType::get({rows, inner}, elementTypeOf(input));
     return kernel::ReduceOp::create(rewriter, type, kind,
                                     rewriter.reshape(from, {rows, count, inner}));
   };
-  int64_t block = chooseBlock(outer, length, inner);
+  int64_t block = cutsBlocks ? chooseBlock(outer, length, inner) : 0;
   if (block == 0)
     return create(input, outer, length);
   return create(create(input, outer * (length / block), block), outer, length / block);
@@ -75,7 +76,7 @@ bool isSmallWindow(linalg::GenericOp op) {
   return slides && product(op.getStaticLoopRanges()) <= maxFoldedWindow * countOf(op.getResult(0));
 }
 
-void lower(linalg::GenericOp op, const SimpleReduction &reduction) {
+void lower(linalg::GenericOp op, const SimpleReduction &reduction, bool cutsBlocks) {
   Rewriter rewriter(op);
   Shape order = getLoopOrder(op), resultLoops = getDims(op.getIndexingMapsArray().back());
   Value value = rewriter.tabulate(op, reduction.term, order);
@@ -89,13 +90,13 @@ void lower(linalg::GenericOp op, const SimpleReduction &reduction) {
       continue;
     }
     if (size > 1 && length > 1)
-      value = reduce(rewriter, reduction.kind, value, std::exchange(length, 1), inner);
+      value = reduce(rewriter, reduction.kind, value, std::exchange(length, 1), inner, cutsBlocks);
     inner *= size;
     keptLoops.insert(keptLoops.begin(), loop);
     keptShape.insert(keptShape.begin(), size);
   }
   if (length > 1)
-    value = reduce(rewriter, reduction.kind, value, length, inner);
+    value = reduce(rewriter, reduction.kind, value, length, inner, cutsBlocks);
   Shape permutation;
   for (int64_t loop : resultLoops)
     permutation.push_back(llvm::find(keptLoops, loop) - keptLoops.begin());
@@ -107,14 +108,16 @@ void lower(linalg::GenericOp op, const SimpleReduction &reduction) {
 }
 
 struct LowerReductionsPass : impl::LowerReductionsPassBase<LowerReductionsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
-    walkStep(getOperation(), [](Operation *op) {
+    walkStep(getOperation(), [&](Operation *op) {
       auto generic = dyn_cast<linalg::GenericOp>(op);
       if (!generic || elementTypeOf(generic.getResult(0)).isIndex())
         return;
       std::optional<SimpleReduction> reduction = matchSimpleReduction(generic);
       if (reduction && !isSmallWindow(generic))
-        lower(generic, *reduction);
+        lower(generic, *reduction, cutsBlocks);
     });
   }
 };

@@ -119,14 +119,8 @@ struct PrintSchedulePass : impl::PrintSchedulePassBase<PrintSchedulePass> {
     func::FuncOp step = findStep(getOperation());
     if (!step)
       return;
-    runtime::Signature signature;
-    signature.arguments.resize(step.getNumArguments());
-    signature.results.resize(step.getNumResults());
-    for (auto [number, argument] : llvm::enumerate(signature.arguments))
-      if (auto result = step.getArgAttrOfType<IntegerAttr>(number, "shoal.state"))
-        argument.stateResult = result.getInt();
     Kernels kernels(getOperation());
-    FailureOr<runtime::Program> program = schedule(step, kernels, std::move(signature));
+    FailureOr<runtime::Program> program = schedule(step, kernels, getBareSignature(step));
     if (failed(program))
       return signalPassFailure();
     llvm::outs() << "step " << step.getSymName() << "\n";

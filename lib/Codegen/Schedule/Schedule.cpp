@@ -258,6 +258,16 @@ LogicalResult checkSignature(func::FuncOp step, const runtime::Signature &signat
 
 } // namespace
 
+runtime::Signature getBareSignature(func::FuncOp step) {
+  runtime::Signature signature;
+  signature.arguments.resize(step.getNumArguments());
+  signature.results.resize(step.getNumResults());
+  for (auto [number, argument] : llvm::enumerate(signature.arguments))
+    if (auto result = step.getArgAttrOfType<IntegerAttr>(number, "shoal.state"))
+      argument.stateResult = result.getInt();
+  return signature;
+}
+
 FailureOr<runtime::Program> schedule(func::FuncOp step, const Kernels &kernels,
                                      runtime::Signature signature,
                                      std::vector<ArenaBuffer> *buffers) {

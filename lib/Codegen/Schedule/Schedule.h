@@ -6,6 +6,9 @@
 
 namespace shoal::codegen {
 
+/// Just enough of a signature to schedule a step: which results its `shoal.state` marks name.
+runtime::Signature getBareSignature(func::FuncOp step);
+
 /// Plans the arena of a fused step and lists its instructions. The program lacks only code, and
 /// the kernels' work items and scratch memory.
 FailureOr<runtime::Program> schedule(func::FuncOp step, const Kernels &kernels,

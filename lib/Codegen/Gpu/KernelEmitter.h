@@ -1,0 +1,51 @@
+#ifndef SHOAL_LIB_CODEGEN_GPU_KERNELEMITTER_H
+#define SHOAL_LIB_CODEGEN_GPU_KERNELEMITTER_H
+
+#include "Emit/KernelBody.h"
+#include "Gpu/Grid.h"
+
+namespace shoal::codegen::gpu {
+
+/// Emits what one thread of a kernel does, and sets the kernel's grid and shared memory.
+class KernelEmitter : KernelBody {
+public:
+  KernelEmitter(Frame &frame, const KernelPlan &plan, Thread &thread, ArrayRef<BufferFacts> facts,
+                runtime::Kernel &kernel);
+
+  void emit();
+
+private:
+  void emitPointwise();
+  void emitRows();
+  void emitColumns();
+  void emitFold(linalg::GenericOp op);
+  void emitInsertSlice(tensor::InsertSliceOp op);
+  void emitScatter(prim::ScatterOp op);
+  void emitSortedScatter(prim::ScatterOp op);
+  void emitScan(prim::ScanOp op);
+  void emitSort(prim::SortOp op);
+
+  /// Gives each thread `lanes` consecutive points, or one of those that are left over.
+  void spread(int64_t count, unsigned lanes, PointBody body);
+  /// The most lanes that divide `run`.
+  unsigned getLanes(int64_t run) const;
+
+  Team formRowTeams();
+  void emitStage(const Stage &stage, const Team &team, const IndexExpr &row);
+  void reduceAcross(const Team &team, kernel::ReduceOp op, Register partial, Elements &elements,
+                    const IndexExpr &position);
+
+  Register getWindowStart(prim::ScatterOp op, Register window);
+  Register findEndOfRun(prim::ScatterOp op, Register window, Register start);
+  void scanWithWarp(prim::ScanOp op, const Team &team, const IndexExpr &line);
+
+  Thread &thread;
+  Grid grid;
+  /// Roughly how many registers one point takes.
+  int64_t pointRegisters;
+  unsigned maxLanes;
+};
+
+} // namespace shoal::codegen::gpu
+
+#endif // SHOAL_LIB_CODEGEN_GPU_KERNELEMITTER_H

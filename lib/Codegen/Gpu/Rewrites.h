@@ -1,0 +1,24 @@
+// Rewrites into ops that enough threads can share. Blocks of one launch cannot wait for each other,
+// so whatever needs that becomes several kernels.
+#ifndef SHOAL_LIB_CODEGEN_GPU_REWRITES_H
+#define SHOAL_LIB_CODEGEN_GPU_REWRITES_H
+
+#include "Rewrite/Rewriting.h"
+
+namespace shoal::codegen::gpu {
+
+/// Sorts pieces of a line that no block can hold, and merges them.
+void splitSort(prim::SortOp op);
+
+/// Where many windows may meet, sorts them by their targets.
+void sortScatter(prim::ScatterOp op);
+
+/// A value's shape as outer x length x inner, around one dimension.
+Shape getLineShape(Value value, int64_t dim);
+
+/// Of an outer x length x inner value, `count` elements of each line from `first` on.
+Value sliceLines(Rewriter &rewriter, Value input, int64_t first, int64_t count);
+
+} // namespace shoal::codegen::gpu
+
+#endif // SHOAL_LIB_CODEGEN_GPU_REWRITES_H
