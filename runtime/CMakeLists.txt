@@ -59,12 +59,15 @@ set_source_files_properties(collectives/Combine.cpp kernels/cpu/Contraction.cpp
   kernels/cpu/Panel.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O3>)
 
 add_library(ShoalDriver STATIC
+  driver/Bench.cpp
   driver/Check.cpp
   driver/CommandLine.cpp
   driver/Driver.cpp
   driver/Inputs.cpp
+  driver/Probe.cpp
   driver/Report.cpp
   driver/RunOptions.cpp
+  driver/Trace.cpp
   driver/Training.cpp)
 target_compile_definitions(ShoalDriver PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ShoalDriver PUBLIC ShoalRuntime PRIVATE ShoalRuntimePrivate)

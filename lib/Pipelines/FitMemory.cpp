@@ -96,36 +96,40 @@ private:
 
   /// Tries the choices as they are, and then with as many weights kept gathered as there is room.
   LogicalResult tryKeeping(Choices choices) {
-    constexpr int maxAttempts = 3;
+    constexpr int maxAttempts = 4;
     FailureOr<runtime::Plan> lean = attempt(choices);
     if (failed(lean))
       return failure();
-    int64_t room = *budgetBytes - lean->peakBytes;
-    for (int count = 0; count < maxAttempts && ranks > 1 && keep(choices, room); ++count) {
+    // A kept weight raises the peak by about its size, or not at all if it is alive there anyway.
+    int64_t room = *budgetBytes - lean->peakBytes, keptBefore = 0;
+    for (int count = 0; count < maxAttempts && ranks > 1; ++count) {
+      int64_t kept = keep(choices, room);
+      if (kept == keptBefore || kept == 0)
+        break;
       FailureOr<runtime::Plan> plan = attempt(choices);
       if (failed(plan))
         return failure();
-      if (plan->peakBytes <= *budgetBytes)
+      if (plan->sentBytes == lean->sentBytes && plan->peakBytes == lean->peakBytes && count > 0)
         break;
-      room = std::min(room * 3 / 4, room - (plan->peakBytes - *budgetBytes));
+      keptBefore = kept;
+      room = kept + *budgetBytes - plan->peakBytes;
     }
     return success();
   }
 
-  /// Prefers large weights, since each saves a gather. Returns whether any is kept.
-  bool keep(Choices &choices, int64_t room) {
+  /// Prefers large weights, since each saves a gather. Returns the bytes kept.
+  int64_t keep(Choices &choices, int64_t room) {
     SmallVector<std::pair<int64_t, size_t>> sizes;
     for (auto [index, group] : llvm::enumerate(groups))
       sizes.push_back({getBytes(group, /*weightsOnly=*/true), index});
     llvm::sort(sizes, std::greater<>());
-    bool keepsAny = false;
+    int64_t kept = 0;
     for (auto [bytes, index] : sizes) {
       Choice &choice = choices[index];
-      choice.staysGathered = shardsWeights(choice.strategy) && bytes > 0 && bytes <= room;
-      room -= choice.staysGathered ? bytes : 0;
-      keepsAny |= choice.staysGathered;
+      choice.staysGathered = shardsWeights(choice.strategy) && bytes > 0 && kept + bytes <= room;
+      kept += choice.staysGathered ? bytes : 0;
     }
-    return keepsAny;
+    return kept;
   }
 
   FailureOr<runtime::Plan> attempt(const Choices &choices) {

@@ -105,6 +105,16 @@ static FailureOr<LoweredStep> compileModule(ModuleOp module, const runtime::Comp
   return lowerStep(module, options, request.wantCode);
 }
 
+static std::vector<std::string> abridge(std::vector<std::string> remarks) {
+  constexpr size_t mostShown = 8;
+  if (size_t count = remarks.size(); count > mostShown) {
+    remarks.resize(mostShown);
+    remarks.back() = runtime::concat("and ", count - mostShown + 1,
+                                     " more remarks, which --report F.html lists");
+  }
+  return remarks;
+}
+
 runtime::Result<runtime::Compiled> StepCompiler::compile(const runtime::CompileRequest &request) {
   if (!text) {
     auto file = llvm::MemoryBuffer::getFileOrSTDIN(request.path);
@@ -132,13 +142,13 @@ runtime::Result<runtime::Compiled> StepCompiler::compile(const runtime::CompileR
   if (failed(lowered))
     return runtime::Status::error(log.getError());
 
-  runtime::Compiled compiled{std::move(lowered->program), log.getRemarks(), {}};
+  runtime::Compiled compiled{std::move(lowered->program), abridge(log.getRemarks()), {}};
   if (request.wantHtml) {
     report.source = text->getBufferIdentifier();
     report.budgetBytes = request.memoryBudgetBytes;
     report.tenants = std::move(lowered->tenants);
     report.placements = std::move(lowered->placements);
-    report.remarks = compiled.remarks;
+    report.remarks = log.getRemarks();
     compiled.renderHtml = std::bind_front(renderHtml, std::move(report));
   }
   return compiled;

@@ -35,7 +35,7 @@ public:
 
 private:
   Status checkDestinations() const {
-    for (const std::string &path : {options.outputs, options.report})
+    for (const std::string &path : {options.outputs, options.report, options.trace})
       if (!path.empty())
         SHOAL_TRY(checkWritable(path));
     return {};

@@ -81,6 +81,8 @@ void addRunFlags(CommandLine &flags, RunOptions &options) {
             integerIn(1, maxThreads));
   flags.add("--outputs", "F.safetensors", "Write the last step's result0, result1, ...",
             options.outputs, parseName);
+  flags.add("--trace", "F.json", "Write the last step's measured timeline, for Perfetto",
+            options.trace, parseName);
   flags.addSwitch("--check", "Also run on one rank, and compare the results", options.check);
   flags.add("--rtol", "R", "Relative tolerance of --check", options.rtol, parseAmount);
   flags.add("--atol", "A", "Absolute tolerance of --check", options.atol, parseAmount);
@@ -98,8 +100,9 @@ bool isSameFile(const std::string &a, const std::string &b) {
 Status checkNothingIsOverwritten(const RunOptions &options) {
   std::vector<std::pair<std::string, std::string>> used{
       {"the step", options.request.path}, {"--inputs", options.inputs}, {"--data", options.data}};
-  for (const auto &written :
-       {std::pair("--outputs", options.outputs), {"--report", options.report}}) {
+  for (const auto &written : {std::pair("--outputs", options.outputs),
+                              {"--report", options.report},
+                              {"--trace", options.trace}}) {
     for (const auto &[role, path] : used)
       if (isSameFile(written.second, path))
         return makeError(written.first, " would overwrite ", printable(path), ", which is ", role);
@@ -120,6 +123,8 @@ Status checkCombination(const RunOptions &options) {
   if (options.compileOnly && (options.check || !options.outputs.empty()))
     return makeError(options.check ? "--check" : "--outputs",
                      " needs a run, which --compile-only leaves out");
+  if (options.compileOnly && !options.trace.empty())
+    return makeError("--trace needs a run, which --compile-only leaves out");
   return checkNothingIsOverwritten(options);
 }
 
@@ -151,6 +156,7 @@ Result<RunOptions> parseRunOptions(std::span<const char *const> words) {
   if (files.size() > 1)
     return makeError("expected one step, but got ", quote(files[0]), " and ", quote(files[1]));
   options.request.path = files[0];
+  options.executor.recordsTimings = !options.trace.empty();
   options.request.wantHtml = options.report.ends_with(".html") || options.report.ends_with(".htm");
   options.request.wantCode = !options.compileOnly;
   const char *poison = std::getenv("SHOAL_POISON");

@@ -14,7 +14,7 @@ struct RunOptions {
 
   CompileRequest request;
   bool compileOnly = false;
-  std::string report;
+  std::string report, trace;
 
   ExecutorOptions executor;
   std::string inputs, data, outputs;

@@ -2,11 +2,12 @@
 
 #include "driver/Check.h"
 #include "driver/CommandLine.h"
+#include "driver/Trace.h"
 #include "shoal/runtime/Tensors.h"
 #include "support/Text.h"
 
-#include <algorithm>
 #include "support/Threads.h"
+#include <algorithm>
 
 namespace shoal::runtime {
 
@@ -53,6 +54,8 @@ Status Training::run(Timings &timings) {
     if (job.isLeader())
       SHOAL_TRY(progress.afterStep(step, seconds));
   }
+  if (!options.trace.empty())
+    SHOAL_TRY(writeTrace(*executor, job, options.trace));
   return options.outputs.empty() ? Status() : writeResults(*executor, job, options.outputs);
 }
 

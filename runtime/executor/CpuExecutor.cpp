@@ -54,7 +54,12 @@ public:
     return fill(ranks[range.rank - local.first].arena() + range.offsetBytes);
   }
 
+  std::span<const Timing> timings(int64_t rank) const override {
+    return ranks[rank - local.first].timings();
+  }
+
   Status step(int64_t number) override {
+    loaded.stepStartSeconds = nowSeconds();
     threads->runOnAll([&](int64_t index) {
       Status status = ranks[index].step();
       if (status.ok())

@@ -11,6 +11,14 @@ namespace {
 constexpr int64_t minBytesPerThread = 64 << 10;
 /// Several parts a thread even out the work of threads that are not equally fast.
 constexpr int64_t partsPerThread = 4;
+/// Bounds the memory that a long loop's timings take.
+constexpr size_t maxTimings = 1 << 20;
+
+bool holdsBlocks(const Instruction &instruction) {
+  return std::holds_alternative<For>(instruction.op) ||
+         std::holds_alternative<While>(instruction.op) ||
+         std::holds_alternative<Case>(instruction.op);
+}
 
 template <typename T>
 T load(const std::byte *from) {
@@ -87,6 +95,7 @@ Status CpuRank::allocate() {
 }
 
 Status CpuRank::step() {
+  recorded.clear();
   prepareThreadForGemm();
   SHOAL_TRY(run(loaded.program.step));
   return loaded.collectives->run(rank, loaded.table.endOfStep).within("at the end of the step");
@@ -120,7 +129,12 @@ Status CpuRank::run(const Block &block) {
   if (loaded.hasFailed)
     return makeError("another rank has failed");
   for (const Instruction &instruction : block) {
+    bool isTimed =
+        loaded.options.recordsTimings && recorded.size() < maxTimings && !holdsBlocks(instruction);
+    double start = isTimed ? nowSeconds() - loaded.stepStartSeconds : 0;
     Status status = std::visit([&](const auto &op) { return run(op); }, instruction.op);
+    if (isTimed)
+      recorded.push_back({&instruction, start, nowSeconds() - loaded.stepStartSeconds});
     if (!status.ok()) {
       std::string place = describe(instruction);
       return place.empty() ? status : status.within(place);

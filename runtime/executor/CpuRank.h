@@ -27,6 +27,7 @@ struct LoadedProgram {
   std::unique_ptr<Collectives> collectives;
   /// Tells ranks that are not in a collective that another has failed.
   std::atomic<bool> hasFailed = false;
+  double stepStartSeconds = 0;
 };
 
 class CpuRank {
@@ -38,6 +39,7 @@ public:
   std::byte *arena() const { return memory.data(); }
 
   Status step();
+  std::span<const Timing> timings() const { return recorded; }
 
 private:
   Status run(const Block &block);
@@ -63,6 +65,7 @@ private:
   std::unique_ptr<ThreadPool> pool;
   std::vector<void *> buffers;
   std::vector<Call> calls;
+  std::vector<Timing> recorded;
 };
 
 } // namespace shoal::runtime

@@ -28,9 +28,12 @@ public:
       while (!mayWait && unfinished.contains(op))
         completeOneFor(op);
     }
+    // The smallest goes last, so that a scalar waits for the scalars that others lead to.
     while (!buckets.empty()) {
-      auto started = llvm::find_if(buckets, [](const Entry &entry) { return entry.isStarted; });
-      complete(started != buckets.end() ? started : buckets.begin());
+      complete(llvm::max_element(buckets, [](const Entry &a, const Entry &b) {
+        return std::pair(a.isStarted, a.bucket.getSizeBytes()) <
+               std::pair(b.isStarted, b.bucket.getSizeBytes());
+      }));
       release();
     }
     for (Operation *op : replaced)

@@ -15,6 +15,8 @@ struct ExecutorOptions {
   double timeoutSeconds = defaultTimeoutSeconds;
   /// Starts the arenas as 0xFF bytes, which are NaN in every float type, instead of zeros.
   bool poison = false;
+  /// Records when each instruction of a step runs.
+  bool recordsTimings = false;
   /// Host memory that the caller needs besides, for the check that everything fits.
   int64_t reservedBytes = 0;
 };
@@ -22,6 +24,12 @@ struct ExecutorOptions {
 /// A range of one rank's arena.
 struct ArenaRange {
   int64_t rank = 0, offsetBytes = 0, sizeBytes = 0;
+};
+
+/// One run of an instruction that holds no others. Times count from the start of the step.
+struct Timing {
+  const Instruction *instruction = nullptr;
+  double startSeconds = 0, endSeconds = 0;
 };
 
 /// Owns an arena for each local rank, which need not be host memory. Between steps, `read` and
@@ -41,6 +49,9 @@ public:
   /// Returns when every local rank has finished the step. `number` is for messages. After an
   /// error, the arenas hold nothing of use.
   virtual Status step(int64_t number) = 0;
+
+  /// What a local rank recorded in the last step, if it was asked to and its executor can.
+  virtual std::span<const Timing> timings(int64_t rank) const { return {}; }
 };
 
 /// The program and the job must outlive the executor. Every process of the job calls this.
