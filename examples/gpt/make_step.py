@@ -14,7 +14,8 @@ VOCABULARY, WIDTH, HEADS, LAYERS = 256, 64, 4, 2
 BATCH, CONTEXT = 16, 64
 
 Tree = Any
-OPTIMIZER = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(3e-3))
+RATE = optax.linear_schedule(3e-4, 3e-3, transition_steps=20)
+OPTIMIZER = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(RATE, b2=0.95, eps=1e-6))
 
 
 def parameter_shapes() -> Tree:

@@ -1,5 +1,5 @@
 module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 1 : i32} {
-  func.func public @main(%arg0: tensor<16x65xui8>, %arg1: tensor<256x64xf32> {tf.aliasing_output = 1 : i32}, %arg2: tensor<64xf32> {tf.aliasing_output = 2 : i32}, %arg3: tensor<64xf32> {tf.aliasing_output = 3 : i32}, %arg4: tensor<64x64xf32> {tf.aliasing_output = 4 : i32}, %arg5: tensor<64xf32> {tf.aliasing_output = 5 : i32}, %arg6: tensor<64x256xf32> {tf.aliasing_output = 6 : i32}, %arg7: tensor<256x64xf32> {tf.aliasing_output = 7 : i32}, %arg8: tensor<64x192xf32> {tf.aliasing_output = 8 : i32}, %arg9: tensor<64xf32> {tf.aliasing_output = 9 : i32}, %arg10: tensor<64x64xf32> {tf.aliasing_output = 10 : i32}, %arg11: tensor<64xf32> {tf.aliasing_output = 11 : i32}, %arg12: tensor<64x256xf32> {tf.aliasing_output = 12 : i32}, %arg13: tensor<256x64xf32> {tf.aliasing_output = 13 : i32}, %arg14: tensor<64x192xf32> {tf.aliasing_output = 14 : i32}, %arg15: tensor<64x64xf32> {tf.aliasing_output = 15 : i32}, %arg16: tensor<i32> {tf.aliasing_output = 16 : i32}, %arg17: tensor<256x64xf32> {tf.aliasing_output = 17 : i32}, %arg18: tensor<64xf32> {tf.aliasing_output = 18 : i32}, %arg19: tensor<64xf32> {tf.aliasing_output = 19 : i32}, %arg20: tensor<64x64xf32> {tf.aliasing_output = 20 : i32}, %arg21: tensor<64xf32> {tf.aliasing_output = 21 : i32}, %arg22: tensor<64x256xf32> {tf.aliasing_output = 22 : i32}, %arg23: tensor<256x64xf32> {tf.aliasing_output = 23 : i32}, %arg24: tensor<64x192xf32> {tf.aliasing_output = 24 : i32}, %arg25: tensor<64xf32> {tf.aliasing_output = 25 : i32}, %arg26: tensor<64x64xf32> {tf.aliasing_output = 26 : i32}, %arg27: tensor<64xf32> {tf.aliasing_output = 27 : i32}, %arg28: tensor<64x256xf32> {tf.aliasing_output = 28 : i32}, %arg29: tensor<256x64xf32> {tf.aliasing_output = 29 : i32}, %arg30: tensor<64x192xf32> {tf.aliasing_output = 30 : i32}, %arg31: tensor<64x64xf32> {tf.aliasing_output = 31 : i32}, %arg32: tensor<256x64xf32> {tf.aliasing_output = 32 : i32}, %arg33: tensor<64xf32> {tf.aliasing_output = 33 : i32}, %arg34: tensor<64xf32> {tf.aliasing_output = 34 : i32}, %arg35: tensor<64x64xf32> {tf.aliasing_output = 35 : i32}, %arg36: tensor<64xf32> {tf.aliasing_output = 36 : i32}, %arg37: tensor<64x256xf32> {tf.aliasing_output = 37 : i32}, %arg38: tensor<256x64xf32> {tf.aliasing_output = 38 : i32}, %arg39: tensor<64x192xf32> {tf.aliasing_output = 39 : i32}, %arg40: tensor<64xf32> {tf.aliasing_output = 40 : i32}, %arg41: tensor<64x64xf32> {tf.aliasing_output = 41 : i32}, %arg42: tensor<64xf32> {tf.aliasing_output = 42 : i32}, %arg43: tensor<64x256xf32> {tf.aliasing_output = 43 : i32}, %arg44: tensor<256x64xf32> {tf.aliasing_output = 44 : i32}, %arg45: tensor<64x192xf32> {tf.aliasing_output = 45 : i32}, %arg46: tensor<64x64xf32> {tf.aliasing_output = 46 : i32}) -> (tensor<f32> {jax.result_info = "result['loss']"}, tensor<256x64xf32> {jax.result_info = "result['state'][0]['embedding']"}, tensor<64xf32> {jax.result_info = "result['state'][0]['final_gain']"}, tensor<64xf32> {jax.result_info = "result['state'][0]['layers'][0]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][0]['layers'][0]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][0]['layers'][0]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][0]['layers'][0]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][0]['layers'][0]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][0]['layers'][0]['qkv']"}, tensor<64xf32> {jax.result_info = "result['state'][0]['layers'][1]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][0]['layers'][1]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][0]['layers'][1]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][0]['layers'][1]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][0]['layers'][1]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][0]['layers'][1]['qkv']"}, tensor<64x64xf32> {jax.result_info = "result['state'][0]['position']"}, tensor<i32> {jax.result_info = "result['state'][1][1][0].count"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].mu['embedding']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].mu['final_gain']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['qkv']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['qkv']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].mu['position']"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].nu['embedding']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].nu['final_gain']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['qkv']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['qkv']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].nu['position']"}) {
+  func.func public @main(%arg0: tensor<16x65xui8>, %arg1: tensor<256x64xf32> {tf.aliasing_output = 1 : i32}, %arg2: tensor<64xf32> {tf.aliasing_output = 2 : i32}, %arg3: tensor<64xf32> {tf.aliasing_output = 3 : i32}, %arg4: tensor<64x64xf32> {tf.aliasing_output = 4 : i32}, %arg5: tensor<64xf32> {tf.aliasing_output = 5 : i32}, %arg6: tensor<64x256xf32> {tf.aliasing_output = 6 : i32}, %arg7: tensor<256x64xf32> {tf.aliasing_output = 7 : i32}, %arg8: tensor<64x192xf32> {tf.aliasing_output = 8 : i32}, %arg9: tensor<64xf32> {tf.aliasing_output = 9 : i32}, %arg10: tensor<64x64xf32> {tf.aliasing_output = 10 : i32}, %arg11: tensor<64xf32> {tf.aliasing_output = 11 : i32}, %arg12: tensor<64x256xf32> {tf.aliasing_output = 12 : i32}, %arg13: tensor<256x64xf32> {tf.aliasing_output = 13 : i32}, %arg14: tensor<64x192xf32> {tf.aliasing_output = 14 : i32}, %arg15: tensor<64x64xf32> {tf.aliasing_output = 15 : i32}, %arg16: tensor<i32> {tf.aliasing_output = 16 : i32}, %arg17: tensor<256x64xf32> {tf.aliasing_output = 17 : i32}, %arg18: tensor<64xf32> {tf.aliasing_output = 18 : i32}, %arg19: tensor<64xf32> {tf.aliasing_output = 19 : i32}, %arg20: tensor<64x64xf32> {tf.aliasing_output = 20 : i32}, %arg21: tensor<64xf32> {tf.aliasing_output = 21 : i32}, %arg22: tensor<64x256xf32> {tf.aliasing_output = 22 : i32}, %arg23: tensor<256x64xf32> {tf.aliasing_output = 23 : i32}, %arg24: tensor<64x192xf32> {tf.aliasing_output = 24 : i32}, %arg25: tensor<64xf32> {tf.aliasing_output = 25 : i32}, %arg26: tensor<64x64xf32> {tf.aliasing_output = 26 : i32}, %arg27: tensor<64xf32> {tf.aliasing_output = 27 : i32}, %arg28: tensor<64x256xf32> {tf.aliasing_output = 28 : i32}, %arg29: tensor<256x64xf32> {tf.aliasing_output = 29 : i32}, %arg30: tensor<64x192xf32> {tf.aliasing_output = 30 : i32}, %arg31: tensor<64x64xf32> {tf.aliasing_output = 31 : i32}, %arg32: tensor<256x64xf32> {tf.aliasing_output = 32 : i32}, %arg33: tensor<64xf32> {tf.aliasing_output = 33 : i32}, %arg34: tensor<64xf32> {tf.aliasing_output = 34 : i32}, %arg35: tensor<64x64xf32> {tf.aliasing_output = 35 : i32}, %arg36: tensor<64xf32> {tf.aliasing_output = 36 : i32}, %arg37: tensor<64x256xf32> {tf.aliasing_output = 37 : i32}, %arg38: tensor<256x64xf32> {tf.aliasing_output = 38 : i32}, %arg39: tensor<64x192xf32> {tf.aliasing_output = 39 : i32}, %arg40: tensor<64xf32> {tf.aliasing_output = 40 : i32}, %arg41: tensor<64x64xf32> {tf.aliasing_output = 41 : i32}, %arg42: tensor<64xf32> {tf.aliasing_output = 42 : i32}, %arg43: tensor<64x256xf32> {tf.aliasing_output = 43 : i32}, %arg44: tensor<256x64xf32> {tf.aliasing_output = 44 : i32}, %arg45: tensor<64x192xf32> {tf.aliasing_output = 45 : i32}, %arg46: tensor<64x64xf32> {tf.aliasing_output = 46 : i32}, %arg47: tensor<i32> {tf.aliasing_output = 47 : i32}) -> (tensor<f32> {jax.result_info = "result['loss']"}, tensor<256x64xf32> {jax.result_info = "result['state'][0]['embedding']"}, tensor<64xf32> {jax.result_info = "result['state'][0]['final_gain']"}, tensor<64xf32> {jax.result_info = "result['state'][0]['layers'][0]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][0]['layers'][0]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][0]['layers'][0]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][0]['layers'][0]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][0]['layers'][0]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][0]['layers'][0]['qkv']"}, tensor<64xf32> {jax.result_info = "result['state'][0]['layers'][1]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][0]['layers'][1]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][0]['layers'][1]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][0]['layers'][1]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][0]['layers'][1]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][0]['layers'][1]['qkv']"}, tensor<64x64xf32> {jax.result_info = "result['state'][0]['position']"}, tensor<i32> {jax.result_info = "result['state'][1][1][0].count"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].mu['embedding']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].mu['final_gain']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][0]['qkv']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][1][1][0].mu['layers'][1]['qkv']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].mu['position']"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].nu['embedding']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].nu['final_gain']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][0]['qkv']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['attention_gain']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['attention_out']"}, tensor<64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['mlp_gain']"}, tensor<64x256xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['mlp_in']"}, tensor<256x64xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['mlp_out']"}, tensor<64x192xf32> {jax.result_info = "result['state'][1][1][0].nu['layers'][1]['qkv']"}, tensor<64x64xf32> {jax.result_info = "result['state'][1][1][0].nu['position']"}, tensor<i32> {jax.result_info = "result['state'][1][1][2].count"}) {
     %0 = stablehlo.convert %arg0 : (tensor<16x65xui8>) -> tensor<16x65xi32>
     %1 = stablehlo.slice %0 [0:16, 0:64] : (tensor<16x65xi32>) -> tensor<16x64xi32>
     %c = stablehlo.constant dense<0> : tensor<i32>
@@ -578,9 +578,9 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %cst_101 = stablehlo.constant dense<0.000000e+00> : tensor<f32>
     %472 = stablehlo.broadcast_in_dim %cst_101, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %473 = "stablehlo.scatter"(%472, %7, %468) <{indices_are_sorted = false, scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [2], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 2>, unique_indices = false}> ({
-    ^bb0(%arg47: tensor<f32>, %arg48: tensor<f32>):
-      %1056 = stablehlo.add %arg47, %arg48 : tensor<f32>
-      stablehlo.return %1056 : tensor<f32>
+    ^bb0(%arg48: tensor<f32>, %arg49: tensor<f32>):
+      %1067 = stablehlo.add %arg48, %arg49 : tensor<f32>
+      stablehlo.return %1067 : tensor<f32>
     }) : (tensor<256x64xf32>, tensor<16x64x1xi32>, tensor<16x64x64xf32>) -> tensor<256x64xf32>
     %474 = stablehlo.add %256, %473 : tensor<256x64xf32>
     %475 = chlo.square %474 : tensor<256x64xf32> -> tensor<256x64xf32>
@@ -903,122 +903,122 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %715 = stablehlo.multiply %714, %arg31 : tensor<64x64xf32>
     %716 = stablehlo.add %713, %715 : tensor<64x64xf32>
     %717 = stablehlo.multiply %571, %571 : tensor<256x64xf32>
-    %cst_179 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_179 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %718 = stablehlo.broadcast_in_dim %cst_179, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %719 = stablehlo.multiply %718, %717 : tensor<256x64xf32>
-    %cst_180 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_180 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %720 = stablehlo.broadcast_in_dim %cst_180, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %721 = stablehlo.multiply %720, %arg32 : tensor<256x64xf32>
     %722 = stablehlo.add %719, %721 : tensor<256x64xf32>
     %723 = stablehlo.multiply %576, %576 : tensor<64xf32>
-    %cst_181 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_181 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %724 = stablehlo.broadcast_in_dim %cst_181, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %725 = stablehlo.multiply %724, %723 : tensor<64xf32>
-    %cst_182 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_182 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %726 = stablehlo.broadcast_in_dim %cst_182, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %727 = stablehlo.multiply %726, %arg33 : tensor<64xf32>
     %728 = stablehlo.add %725, %727 : tensor<64xf32>
     %729 = stablehlo.multiply %581, %581 : tensor<64xf32>
-    %cst_183 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_183 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %730 = stablehlo.broadcast_in_dim %cst_183, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %731 = stablehlo.multiply %730, %729 : tensor<64xf32>
-    %cst_184 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_184 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %732 = stablehlo.broadcast_in_dim %cst_184, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %733 = stablehlo.multiply %732, %arg34 : tensor<64xf32>
     %734 = stablehlo.add %731, %733 : tensor<64xf32>
     %735 = stablehlo.multiply %586, %586 : tensor<64x64xf32>
-    %cst_185 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_185 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %736 = stablehlo.broadcast_in_dim %cst_185, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %737 = stablehlo.multiply %736, %735 : tensor<64x64xf32>
-    %cst_186 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_186 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %738 = stablehlo.broadcast_in_dim %cst_186, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %739 = stablehlo.multiply %738, %arg35 : tensor<64x64xf32>
     %740 = stablehlo.add %737, %739 : tensor<64x64xf32>
     %741 = stablehlo.multiply %591, %591 : tensor<64xf32>
-    %cst_187 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_187 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %742 = stablehlo.broadcast_in_dim %cst_187, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %743 = stablehlo.multiply %742, %741 : tensor<64xf32>
-    %cst_188 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_188 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %744 = stablehlo.broadcast_in_dim %cst_188, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %745 = stablehlo.multiply %744, %arg36 : tensor<64xf32>
     %746 = stablehlo.add %743, %745 : tensor<64xf32>
     %747 = stablehlo.multiply %596, %596 : tensor<64x256xf32>
-    %cst_189 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_189 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %748 = stablehlo.broadcast_in_dim %cst_189, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
     %749 = stablehlo.multiply %748, %747 : tensor<64x256xf32>
-    %cst_190 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_190 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %750 = stablehlo.broadcast_in_dim %cst_190, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
     %751 = stablehlo.multiply %750, %arg37 : tensor<64x256xf32>
     %752 = stablehlo.add %749, %751 : tensor<64x256xf32>
     %753 = stablehlo.multiply %601, %601 : tensor<256x64xf32>
-    %cst_191 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_191 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %754 = stablehlo.broadcast_in_dim %cst_191, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %755 = stablehlo.multiply %754, %753 : tensor<256x64xf32>
-    %cst_192 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_192 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %756 = stablehlo.broadcast_in_dim %cst_192, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %757 = stablehlo.multiply %756, %arg38 : tensor<256x64xf32>
     %758 = stablehlo.add %755, %757 : tensor<256x64xf32>
     %759 = stablehlo.multiply %606, %606 : tensor<64x192xf32>
-    %cst_193 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_193 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %760 = stablehlo.broadcast_in_dim %cst_193, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
     %761 = stablehlo.multiply %760, %759 : tensor<64x192xf32>
-    %cst_194 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_194 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %762 = stablehlo.broadcast_in_dim %cst_194, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
     %763 = stablehlo.multiply %762, %arg39 : tensor<64x192xf32>
     %764 = stablehlo.add %761, %763 : tensor<64x192xf32>
     %765 = stablehlo.multiply %611, %611 : tensor<64xf32>
-    %cst_195 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_195 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %766 = stablehlo.broadcast_in_dim %cst_195, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %767 = stablehlo.multiply %766, %765 : tensor<64xf32>
-    %cst_196 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_196 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %768 = stablehlo.broadcast_in_dim %cst_196, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %769 = stablehlo.multiply %768, %arg40 : tensor<64xf32>
     %770 = stablehlo.add %767, %769 : tensor<64xf32>
     %771 = stablehlo.multiply %616, %616 : tensor<64x64xf32>
-    %cst_197 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_197 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %772 = stablehlo.broadcast_in_dim %cst_197, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %773 = stablehlo.multiply %772, %771 : tensor<64x64xf32>
-    %cst_198 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_198 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %774 = stablehlo.broadcast_in_dim %cst_198, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %775 = stablehlo.multiply %774, %arg41 : tensor<64x64xf32>
     %776 = stablehlo.add %773, %775 : tensor<64x64xf32>
     %777 = stablehlo.multiply %621, %621 : tensor<64xf32>
-    %cst_199 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_199 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %778 = stablehlo.broadcast_in_dim %cst_199, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %779 = stablehlo.multiply %778, %777 : tensor<64xf32>
-    %cst_200 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_200 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %780 = stablehlo.broadcast_in_dim %cst_200, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %781 = stablehlo.multiply %780, %arg42 : tensor<64xf32>
     %782 = stablehlo.add %779, %781 : tensor<64xf32>
     %783 = stablehlo.multiply %626, %626 : tensor<64x256xf32>
-    %cst_201 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_201 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %784 = stablehlo.broadcast_in_dim %cst_201, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
     %785 = stablehlo.multiply %784, %783 : tensor<64x256xf32>
-    %cst_202 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_202 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %786 = stablehlo.broadcast_in_dim %cst_202, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
     %787 = stablehlo.multiply %786, %arg43 : tensor<64x256xf32>
     %788 = stablehlo.add %785, %787 : tensor<64x256xf32>
     %789 = stablehlo.multiply %631, %631 : tensor<256x64xf32>
-    %cst_203 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_203 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %790 = stablehlo.broadcast_in_dim %cst_203, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %791 = stablehlo.multiply %790, %789 : tensor<256x64xf32>
-    %cst_204 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_204 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %792 = stablehlo.broadcast_in_dim %cst_204, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %793 = stablehlo.multiply %792, %arg44 : tensor<256x64xf32>
     %794 = stablehlo.add %791, %793 : tensor<256x64xf32>
     %795 = stablehlo.multiply %636, %636 : tensor<64x192xf32>
-    %cst_205 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_205 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %796 = stablehlo.broadcast_in_dim %cst_205, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
     %797 = stablehlo.multiply %796, %795 : tensor<64x192xf32>
-    %cst_206 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_206 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %798 = stablehlo.broadcast_in_dim %cst_206, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
     %799 = stablehlo.multiply %798, %arg45 : tensor<64x192xf32>
     %800 = stablehlo.add %797, %799 : tensor<64x192xf32>
     %801 = stablehlo.multiply %641, %641 : tensor<64x64xf32>
-    %cst_207 = stablehlo.constant dense<1.000000e-03> : tensor<f32>
+    %cst_207 = stablehlo.constant dense<5.000000e-02> : tensor<f32>
     %802 = stablehlo.broadcast_in_dim %cst_207, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %803 = stablehlo.multiply %802, %801 : tensor<64x64xf32>
-    %cst_208 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_208 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %804 = stablehlo.broadcast_in_dim %cst_208, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %805 = stablehlo.multiply %804, %arg46 : tensor<64x64xf32>
     %806 = stablehlo.add %803, %805 : tensor<64x64xf32>
@@ -1063,7 +1063,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %840 = stablehlo.divide %711, %839 : tensor<64x192xf32>
     %841 = stablehlo.broadcast_in_dim %812, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %842 = stablehlo.divide %716, %841 : tensor<64x64xf32>
-    %cst_214 = stablehlo.constant dense<9.990000e-01> : tensor<f32>
+    %cst_214 = stablehlo.constant dense<0.949999988> : tensor<f32>
     %843 = stablehlo.convert %809 : (tensor<i32>) -> tensor<f32>
     %844 = stablehlo.power %cst_214, %843 : tensor<f32>
     %cst_215 = stablehlo.constant dense<1.000000e+00> : tensor<f32>
@@ -1102,7 +1102,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %876 = stablehlo.broadcast_in_dim %cst_216, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %877 = stablehlo.add %847, %876 : tensor<256x64xf32>
     %878 = stablehlo.sqrt %877 : tensor<256x64xf32>
-    %cst_217 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_217 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %879 = stablehlo.broadcast_in_dim %cst_217, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %880 = stablehlo.add %878, %879 : tensor<256x64xf32>
     %881 = stablehlo.divide %814, %880 : tensor<256x64xf32>
@@ -1110,7 +1110,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %882 = stablehlo.broadcast_in_dim %cst_218, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %883 = stablehlo.add %849, %882 : tensor<64xf32>
     %884 = stablehlo.sqrt %883 : tensor<64xf32>
-    %cst_219 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_219 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %885 = stablehlo.broadcast_in_dim %cst_219, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %886 = stablehlo.add %884, %885 : tensor<64xf32>
     %887 = stablehlo.divide %816, %886 : tensor<64xf32>
@@ -1118,7 +1118,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %888 = stablehlo.broadcast_in_dim %cst_220, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %889 = stablehlo.add %851, %888 : tensor<64xf32>
     %890 = stablehlo.sqrt %889 : tensor<64xf32>
-    %cst_221 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_221 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %891 = stablehlo.broadcast_in_dim %cst_221, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %892 = stablehlo.add %890, %891 : tensor<64xf32>
     %893 = stablehlo.divide %818, %892 : tensor<64xf32>
@@ -1126,7 +1126,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %894 = stablehlo.broadcast_in_dim %cst_222, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %895 = stablehlo.add %853, %894 : tensor<64x64xf32>
     %896 = stablehlo.sqrt %895 : tensor<64x64xf32>
-    %cst_223 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_223 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %897 = stablehlo.broadcast_in_dim %cst_223, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %898 = stablehlo.add %896, %897 : tensor<64x64xf32>
     %899 = stablehlo.divide %820, %898 : tensor<64x64xf32>
@@ -1134,7 +1134,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %900 = stablehlo.broadcast_in_dim %cst_224, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %901 = stablehlo.add %855, %900 : tensor<64xf32>
     %902 = stablehlo.sqrt %901 : tensor<64xf32>
-    %cst_225 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_225 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %903 = stablehlo.broadcast_in_dim %cst_225, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %904 = stablehlo.add %902, %903 : tensor<64xf32>
     %905 = stablehlo.divide %822, %904 : tensor<64xf32>
@@ -1142,7 +1142,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %906 = stablehlo.broadcast_in_dim %cst_226, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
     %907 = stablehlo.add %857, %906 : tensor<64x256xf32>
     %908 = stablehlo.sqrt %907 : tensor<64x256xf32>
-    %cst_227 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_227 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %909 = stablehlo.broadcast_in_dim %cst_227, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
     %910 = stablehlo.add %908, %909 : tensor<64x256xf32>
     %911 = stablehlo.divide %824, %910 : tensor<64x256xf32>
@@ -1150,7 +1150,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %912 = stablehlo.broadcast_in_dim %cst_228, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %913 = stablehlo.add %859, %912 : tensor<256x64xf32>
     %914 = stablehlo.sqrt %913 : tensor<256x64xf32>
-    %cst_229 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_229 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %915 = stablehlo.broadcast_in_dim %cst_229, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %916 = stablehlo.add %914, %915 : tensor<256x64xf32>
     %917 = stablehlo.divide %826, %916 : tensor<256x64xf32>
@@ -1158,7 +1158,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %918 = stablehlo.broadcast_in_dim %cst_230, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
     %919 = stablehlo.add %861, %918 : tensor<64x192xf32>
     %920 = stablehlo.sqrt %919 : tensor<64x192xf32>
-    %cst_231 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_231 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %921 = stablehlo.broadcast_in_dim %cst_231, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
     %922 = stablehlo.add %920, %921 : tensor<64x192xf32>
     %923 = stablehlo.divide %828, %922 : tensor<64x192xf32>
@@ -1166,7 +1166,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %924 = stablehlo.broadcast_in_dim %cst_232, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %925 = stablehlo.add %863, %924 : tensor<64xf32>
     %926 = stablehlo.sqrt %925 : tensor<64xf32>
-    %cst_233 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_233 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %927 = stablehlo.broadcast_in_dim %cst_233, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %928 = stablehlo.add %926, %927 : tensor<64xf32>
     %929 = stablehlo.divide %830, %928 : tensor<64xf32>
@@ -1174,7 +1174,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %930 = stablehlo.broadcast_in_dim %cst_234, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %931 = stablehlo.add %865, %930 : tensor<64x64xf32>
     %932 = stablehlo.sqrt %931 : tensor<64x64xf32>
-    %cst_235 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_235 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %933 = stablehlo.broadcast_in_dim %cst_235, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %934 = stablehlo.add %932, %933 : tensor<64x64xf32>
     %935 = stablehlo.divide %832, %934 : tensor<64x64xf32>
@@ -1182,7 +1182,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %936 = stablehlo.broadcast_in_dim %cst_236, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %937 = stablehlo.add %867, %936 : tensor<64xf32>
     %938 = stablehlo.sqrt %937 : tensor<64xf32>
-    %cst_237 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_237 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %939 = stablehlo.broadcast_in_dim %cst_237, dims = [] : (tensor<f32>) -> tensor<64xf32>
     %940 = stablehlo.add %938, %939 : tensor<64xf32>
     %941 = stablehlo.divide %834, %940 : tensor<64xf32>
@@ -1190,7 +1190,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %942 = stablehlo.broadcast_in_dim %cst_238, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
     %943 = stablehlo.add %869, %942 : tensor<64x256xf32>
     %944 = stablehlo.sqrt %943 : tensor<64x256xf32>
-    %cst_239 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_239 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %945 = stablehlo.broadcast_in_dim %cst_239, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
     %946 = stablehlo.add %944, %945 : tensor<64x256xf32>
     %947 = stablehlo.divide %836, %946 : tensor<64x256xf32>
@@ -1198,7 +1198,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %948 = stablehlo.broadcast_in_dim %cst_240, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %949 = stablehlo.add %871, %948 : tensor<256x64xf32>
     %950 = stablehlo.sqrt %949 : tensor<256x64xf32>
-    %cst_241 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_241 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %951 = stablehlo.broadcast_in_dim %cst_241, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
     %952 = stablehlo.add %950, %951 : tensor<256x64xf32>
     %953 = stablehlo.divide %838, %952 : tensor<256x64xf32>
@@ -1206,7 +1206,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %954 = stablehlo.broadcast_in_dim %cst_242, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
     %955 = stablehlo.add %873, %954 : tensor<64x192xf32>
     %956 = stablehlo.sqrt %955 : tensor<64x192xf32>
-    %cst_243 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_243 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %957 = stablehlo.broadcast_in_dim %cst_243, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
     %958 = stablehlo.add %956, %957 : tensor<64x192xf32>
     %959 = stablehlo.divide %840, %958 : tensor<64x192xf32>
@@ -1214,7 +1214,7 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %960 = stablehlo.broadcast_in_dim %cst_244, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %961 = stablehlo.add %875, %960 : tensor<64x64xf32>
     %962 = stablehlo.sqrt %961 : tensor<64x64xf32>
-    %cst_245 = stablehlo.constant dense<9.99999993E-9> : tensor<f32>
+    %cst_245 = stablehlo.constant dense<9.99999997E-7> : tensor<f32>
     %963 = stablehlo.broadcast_in_dim %cst_245, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %964 = stablehlo.add %962, %963 : tensor<64x64xf32>
     %965 = stablehlo.divide %842, %964 : tensor<64x64xf32>
@@ -1278,67 +1278,74 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
     %1008 = stablehlo.broadcast_in_dim %cst_260, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
     %1009 = stablehlo.multiply %1008, %arg15 : tensor<64x64xf32>
     %1010 = stablehlo.add %965, %1009 : tensor<64x64xf32>
-    %cst_261 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1011 = stablehlo.broadcast_in_dim %cst_261, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
-    %1012 = stablehlo.multiply %1011, %968 : tensor<256x64xf32>
-    %cst_262 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1013 = stablehlo.broadcast_in_dim %cst_262, dims = [] : (tensor<f32>) -> tensor<64xf32>
-    %1014 = stablehlo.multiply %1013, %971 : tensor<64xf32>
-    %cst_263 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1015 = stablehlo.broadcast_in_dim %cst_263, dims = [] : (tensor<f32>) -> tensor<64xf32>
-    %1016 = stablehlo.multiply %1015, %974 : tensor<64xf32>
-    %cst_264 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1017 = stablehlo.broadcast_in_dim %cst_264, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
-    %1018 = stablehlo.multiply %1017, %977 : tensor<64x64xf32>
-    %cst_265 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1019 = stablehlo.broadcast_in_dim %cst_265, dims = [] : (tensor<f32>) -> tensor<64xf32>
-    %1020 = stablehlo.multiply %1019, %980 : tensor<64xf32>
-    %cst_266 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1021 = stablehlo.broadcast_in_dim %cst_266, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
-    %1022 = stablehlo.multiply %1021, %983 : tensor<64x256xf32>
-    %cst_267 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1023 = stablehlo.broadcast_in_dim %cst_267, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
-    %1024 = stablehlo.multiply %1023, %986 : tensor<256x64xf32>
-    %cst_268 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1025 = stablehlo.broadcast_in_dim %cst_268, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
-    %1026 = stablehlo.multiply %1025, %989 : tensor<64x192xf32>
-    %cst_269 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1027 = stablehlo.broadcast_in_dim %cst_269, dims = [] : (tensor<f32>) -> tensor<64xf32>
-    %1028 = stablehlo.multiply %1027, %992 : tensor<64xf32>
-    %cst_270 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1029 = stablehlo.broadcast_in_dim %cst_270, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
-    %1030 = stablehlo.multiply %1029, %995 : tensor<64x64xf32>
-    %cst_271 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1031 = stablehlo.broadcast_in_dim %cst_271, dims = [] : (tensor<f32>) -> tensor<64xf32>
-    %1032 = stablehlo.multiply %1031, %998 : tensor<64xf32>
-    %cst_272 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1033 = stablehlo.broadcast_in_dim %cst_272, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
-    %1034 = stablehlo.multiply %1033, %1001 : tensor<64x256xf32>
-    %cst_273 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1035 = stablehlo.broadcast_in_dim %cst_273, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
-    %1036 = stablehlo.multiply %1035, %1004 : tensor<256x64xf32>
-    %cst_274 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1037 = stablehlo.broadcast_in_dim %cst_274, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
-    %1038 = stablehlo.multiply %1037, %1007 : tensor<64x192xf32>
-    %cst_275 = stablehlo.constant dense<-3.000000e-03> : tensor<f32>
-    %1039 = stablehlo.broadcast_in_dim %cst_275, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
-    %1040 = stablehlo.multiply %1039, %1010 : tensor<64x64xf32>
-    %1041 = stablehlo.add %arg1, %1012 : tensor<256x64xf32>
-    %1042 = stablehlo.add %arg2, %1014 : tensor<64xf32>
-    %1043 = stablehlo.add %arg3, %1016 : tensor<64xf32>
-    %1044 = stablehlo.add %arg4, %1018 : tensor<64x64xf32>
-    %1045 = stablehlo.add %arg5, %1020 : tensor<64xf32>
-    %1046 = stablehlo.add %arg6, %1022 : tensor<64x256xf32>
-    %1047 = stablehlo.add %arg7, %1024 : tensor<256x64xf32>
-    %1048 = stablehlo.add %arg8, %1026 : tensor<64x192xf32>
-    %1049 = stablehlo.add %arg9, %1028 : tensor<64xf32>
-    %1050 = stablehlo.add %arg10, %1030 : tensor<64x64xf32>
-    %1051 = stablehlo.add %arg11, %1032 : tensor<64xf32>
-    %1052 = stablehlo.add %arg12, %1034 : tensor<64x256xf32>
-    %1053 = stablehlo.add %arg13, %1036 : tensor<256x64xf32>
-    %1054 = stablehlo.add %arg14, %1038 : tensor<64x192xf32>
-    %1055 = stablehlo.add %arg15, %1040 : tensor<64x64xf32>
-    return %238, %1041, %1042, %1043, %1044, %1045, %1046, %1047, %1048, %1049, %1050, %1051, %1052, %1053, %1054, %1055, %809, %646, %651, %656, %661, %666, %671, %676, %681, %686, %691, %696, %701, %706, %711, %716, %722, %728, %734, %740, %746, %752, %758, %764, %770, %776, %782, %788, %794, %800, %806 : tensor<f32>, tensor<256x64xf32>, tensor<64xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64x64xf32>, tensor<i32>, tensor<256x64xf32>, tensor<64xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64x64xf32>, tensor<256x64xf32>, tensor<64xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64x64xf32>
+    %c_261 = stablehlo.constant dense<0> : tensor<i32>
+    %1011 = stablehlo.subtract %arg47, %c_261 : tensor<i32>
+    %c_262 = stablehlo.constant dense<0> : tensor<i32>
+    %c_263 = stablehlo.constant dense<20> : tensor<i32>
+    %1012 = call @clip(%1011, %c_262, %c_263) : (tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<i32>
+    %1013 = stablehlo.convert %1012 : (tensor<i32>) -> tensor<f32>
+    %cst_264 = stablehlo.constant dense<2.000000e+01> : tensor<f32>
+    %1014 = stablehlo.divide %1013, %cst_264 : tensor<f32>
+    %cst_265 = stablehlo.constant dense<1.000000e+00> : tensor<f32>
+    %1015 = stablehlo.subtract %cst_265, %1014 : tensor<f32>
+    %cst_266 = stablehlo.constant dense<-2.700000e-03> : tensor<f32>
+    %1016 = stablehlo.multiply %cst_266, %1015 : tensor<f32>
+    %cst_267 = stablehlo.constant dense<3.000000e-03> : tensor<f32>
+    %1017 = stablehlo.add %1016, %cst_267 : tensor<f32>
+    %cst_268 = stablehlo.constant dense<-1.000000e+00> : tensor<f32>
+    %1018 = stablehlo.multiply %cst_268, %1017 : tensor<f32>
+    %1019 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
+    %1020 = stablehlo.multiply %1019, %968 : tensor<256x64xf32>
+    %1021 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64xf32>
+    %1022 = stablehlo.multiply %1021, %971 : tensor<64xf32>
+    %1023 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64xf32>
+    %1024 = stablehlo.multiply %1023, %974 : tensor<64xf32>
+    %1025 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
+    %1026 = stablehlo.multiply %1025, %977 : tensor<64x64xf32>
+    %1027 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64xf32>
+    %1028 = stablehlo.multiply %1027, %980 : tensor<64xf32>
+    %1029 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
+    %1030 = stablehlo.multiply %1029, %983 : tensor<64x256xf32>
+    %1031 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
+    %1032 = stablehlo.multiply %1031, %986 : tensor<256x64xf32>
+    %1033 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
+    %1034 = stablehlo.multiply %1033, %989 : tensor<64x192xf32>
+    %1035 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64xf32>
+    %1036 = stablehlo.multiply %1035, %992 : tensor<64xf32>
+    %1037 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
+    %1038 = stablehlo.multiply %1037, %995 : tensor<64x64xf32>
+    %1039 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64xf32>
+    %1040 = stablehlo.multiply %1039, %998 : tensor<64xf32>
+    %1041 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64x256xf32>
+    %1042 = stablehlo.multiply %1041, %1001 : tensor<64x256xf32>
+    %1043 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<256x64xf32>
+    %1044 = stablehlo.multiply %1043, %1004 : tensor<256x64xf32>
+    %1045 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64x192xf32>
+    %1046 = stablehlo.multiply %1045, %1007 : tensor<64x192xf32>
+    %1047 = stablehlo.broadcast_in_dim %1018, dims = [] : (tensor<f32>) -> tensor<64x64xf32>
+    %1048 = stablehlo.multiply %1047, %1010 : tensor<64x64xf32>
+    %c_269 = stablehlo.constant dense<2147483647> : tensor<i32>
+    %1049 = stablehlo.compare LT, %arg47, %c_269, SIGNED : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %c_270 = stablehlo.constant dense<1> : tensor<i32>
+    %1050 = stablehlo.add %arg47, %c_270 : tensor<i32>
+    %c_271 = stablehlo.constant dense<2147483647> : tensor<i32>
+    %1051 = call @_where_4(%1049, %1050, %c_271) : (tensor<i1>, tensor<i32>, tensor<i32>) -> tensor<i32>
+    %1052 = stablehlo.add %arg1, %1020 : tensor<256x64xf32>
+    %1053 = stablehlo.add %arg2, %1022 : tensor<64xf32>
+    %1054 = stablehlo.add %arg3, %1024 : tensor<64xf32>
+    %1055 = stablehlo.add %arg4, %1026 : tensor<64x64xf32>
+    %1056 = stablehlo.add %arg5, %1028 : tensor<64xf32>
+    %1057 = stablehlo.add %arg6, %1030 : tensor<64x256xf32>
+    %1058 = stablehlo.add %arg7, %1032 : tensor<256x64xf32>
+    %1059 = stablehlo.add %arg8, %1034 : tensor<64x192xf32>
+    %1060 = stablehlo.add %arg9, %1036 : tensor<64xf32>
+    %1061 = stablehlo.add %arg10, %1038 : tensor<64x64xf32>
+    %1062 = stablehlo.add %arg11, %1040 : tensor<64xf32>
+    %1063 = stablehlo.add %arg12, %1042 : tensor<64x256xf32>
+    %1064 = stablehlo.add %arg13, %1044 : tensor<256x64xf32>
+    %1065 = stablehlo.add %arg14, %1046 : tensor<64x192xf32>
+    %1066 = stablehlo.add %arg15, %1048 : tensor<64x64xf32>
+    return %238, %1052, %1053, %1054, %1055, %1056, %1057, %1058, %1059, %1060, %1061, %1062, %1063, %1064, %1065, %1066, %809, %646, %651, %656, %661, %666, %671, %676, %681, %686, %691, %696, %701, %706, %711, %716, %722, %728, %734, %740, %746, %752, %758, %764, %770, %776, %782, %788, %794, %800, %806, %1051 : tensor<f32>, tensor<256x64xf32>, tensor<64xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64x64xf32>, tensor<i32>, tensor<256x64xf32>, tensor<64xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64x64xf32>, tensor<256x64xf32>, tensor<64xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64xf32>, tensor<64x64xf32>, tensor<64xf32>, tensor<64x256xf32>, tensor<256x64xf32>, tensor<64x192xf32>, tensor<64x64xf32>, tensor<i32>
   }
   func.func private @_where(%arg0: tensor<64x64xi1>, %arg1: tensor<16x4x64x64xf32>, %arg2: tensor<f32>) -> (tensor<16x4x64x64xf32>, tensor<16x4x64x64xi1>) {
     %0 = stablehlo.convert %arg2 : tensor<f32>
@@ -1428,5 +1435,12 @@ module @jit_step attributes {mhlo.num_partitions = 1 : i32, mhlo.num_replicas = 
   func.func private @_where_4(%arg0: tensor<i1>, %arg1: tensor<i32>, %arg2: tensor<i32>) -> tensor<i32> {
     %0 = stablehlo.select %arg0, %arg1, %arg2 : tensor<i1>, tensor<i32>
     return %0 : tensor<i32>
+  }
+  func.func private @clip(%arg0: tensor<i32>, %arg1: tensor<i32>, %arg2: tensor<i32>) -> tensor<i32> {
+    %0 = stablehlo.convert %arg1 : tensor<i32>
+    %1 = stablehlo.maximum %0, %arg0 : tensor<i32>
+    %2 = stablehlo.convert %arg2 : tensor<i32>
+    %3 = stablehlo.minimum %2, %1 : tensor<i32>
+    return %3 : tensor<i32>
   }
 }

@@ -40,7 +40,7 @@ def main() -> int:
     parser.add_argument("--strategy", default="fsdp")
     options = parser.parse_args()
 
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("docs/rationale/*.md")]
     text = b"\n".join(page.read_bytes() for page in sorted(pages))
     with tempfile.TemporaryDirectory() as scratch:
         batches, results = Path(scratch, "text.safetensors"), Path(scratch, "results.safetensors")

@@ -25,13 +25,15 @@ Report = dict[str, Any]
 class Layout(NamedTuple):
     ranks: int
     strategy: str = "default"
+    mesh: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.strategy}-{self.ranks}"
+        return f"{self.strategy}-{self.mesh or self.ranks}"
 
     @property
     def flags(self) -> list[str]:
-        return ["--ranks", str(self.ranks), "--strategy", self.strategy]
+        mesh = ["--mesh", self.mesh] if self.mesh else []
+        return ["--ranks", str(self.ranks), "--strategy", self.strategy, *mesh]
 
 
 @dataclass(frozen=True)

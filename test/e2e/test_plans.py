@@ -65,5 +65,5 @@ def test_fsdp_frees_most_of_the_state(shoal: Shoal) -> None:
 
 def test_every_process_makes_the_same_plan(shoal: Shoal) -> None:
     """Addresses differ between processes, so an order that depends on them shows here."""
-    step = BY_NAME["gpt_tiny"].step
+    step = BY_NAME["resnet_bn"].step
     assert len({shoal.parallelize(step, Layout(3, "fsdp")) for _ in range(10)}) == 1

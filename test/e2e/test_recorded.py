@@ -7,10 +7,11 @@ from recorded import BY_NAME, Case
 # 3 ranks pad nearly everything, and 7 leave some ranks without rows.
 LAYOUTS = [
     Layout(1),
-    Layout(2, "fsdp"),
+    Layout(2, "zero1"),
     Layout(3, "ddp"),
     Layout(3, "fsdp"),
     Layout(4, "default"),
+    Layout(6, "hsdp", "2x3"),
     Layout(7, "fsdp"),
 ]
 every_case = pytest.mark.parametrize("case", BY_NAME.values(), ids=str)
