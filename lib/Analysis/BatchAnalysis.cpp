@@ -139,7 +139,10 @@ std::vector<DimensionClass> findBatch(func::FuncOp step, ArrayRef<ValuePart> nam
     for (Operation *op : candidate.dimensions.ops)
       if (!divided.contains(op))
         newFlops += countRuns(op) * rules[op].flops;
-    bool addsWork = newFlops > candidate.dimensions.flops / 2 && !candidate.touchesState;
+    // In a mixture of experts, the experts' slots may have more work than the inputs' rows do.
+    bool bringsInputs = taken.empty() && !candidate.inputs.empty();
+    bool addsWork =
+        newFlops > (bringsInputs ? 0 : candidate.dimensions.flops / 2) && !candidate.touchesState;
     bool isFree = llvm::none_of(
         candidate.inputs, [&](const ValuePart &input) { return taken.contains(input.value); });
     if (!batch.empty() && !(isFree && (addsWork || !named.empty())))

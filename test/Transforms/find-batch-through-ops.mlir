@@ -110,3 +110,19 @@ module @all_is_state {
     return %new : tensor<4x4xf32>
   }
 }
+
+// -----
+
+// The 32 slots have more work than the 4 rows, but only the rows are in an argument.
+// CHECK-LABEL: module @rows_dispatched_to_slots
+// CHECK: %arg1: tensor<4x2xf32> {shoal.batch = #spmd.shard<0>}
+module @rows_dispatched_to_slots {
+  func.func @main(%w: tensor<2x2xf32> {shoal.state = 0}, %x: tensor<4x2xf32>) -> tensor<2x2xf32> {
+    %rows = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<4x2xf32>, tensor<2x2xf32>) -> tensor<4x2xf32>
+    %routes = stablehlo.iota dim = 1 : tensor<4x32xf32>
+    %slots = stablehlo.dot_general %routes, %rows, contracting_dims = [0] x [0] : (tensor<4x32xf32>, tensor<4x2xf32>) -> tensor<32x2xf32>
+    %dw = stablehlo.dot_general %slots, %slots, contracting_dims = [0] x [0] : (tensor<32x2xf32>, tensor<32x2xf32>) -> tensor<2x2xf32>
+    %new = stablehlo.subtract %w, %dw : tensor<2x2xf32>
+    return %new : tensor<2x2xf32>
+  }
+}

@@ -39,7 +39,7 @@ def FindBatchPass : StepPass<"shoal-find-batch"> {
     Expects core form, with state marked. Joins the dimensions that ops and loop carries tie
     together into classes, and picks the class that covers the most contraction work and does not
     touch state; on a tie, the one that sends least, and then the lowest dimension. Further classes
-    join if most of their work is new. Arguments that the user names, by the option or by
+    join if most of their work is new, or if they bring the first argument. Arguments that the user names, by the option or by
     `shoal.batch`, are the only batch arguments, and decide the classes.
 
     Marks arguments with `shoal.batch`, ops with a list for each result, and ops that reduce over
