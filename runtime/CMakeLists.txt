@@ -8,6 +8,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 option(SHOAL_RUNTIME_TESTS "Build the runtime's tests, which need GoogleTest" ON)
+option(SHOAL_MPI "Build the MPI back end, if MPI is installed" ON)
 
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
@@ -16,9 +17,13 @@ find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas REQUIRED
 # oneDNN's own CMake package insists on OpenCL headers, which nothing here needs.
 find_library(DNNL_LIBRARY dnnl REQUIRED)
 find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+if(SHOAL_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
 
 # The program format and its helpers: all that the compiler needs of the runtime.
-add_library(ShoalProgram STATIC core/Machine.cpp core/Plan.cpp core/Prediction.cpp core/Shapes.cpp
+add_library(ShoalProgram STATIC core/Machine.cpp core/Plan.cpp core/Prediction.cpp core/RankGrid.cpp core/Shapes.cpp
   core/Shards.cpp core/Units.cpp io/File.cpp support/Text.cpp)
 target_include_directories(ShoalProgram PUBLIC include)
 
@@ -31,17 +36,26 @@ target_link_libraries(ShoalRuntimePrivate INTERFACE nlohmann_json::nlohmann_json
 target_link_libraries(ShoalProgram PRIVATE ShoalRuntimePrivate)
 
 add_library(ShoalRuntime STATIC
+  checkpoint/Checkpoint.cpp
+  checkpoint/Index.cpp
+  checkpoint/Reshard.cpp
+  checkpoint/Saver.cpp
+  checkpoint/WholeTensors.cpp
+  checkpoint/Writing.cpp
   collectives/Combine.cpp
   collectives/Job.cpp
+  collectives/Launcher.cpp
   collectives/Moves.cpp
   collectives/Rendezvous.cpp
   collectives/local/LocalCollectives.cpp
+  collectives/sockets/SocketJob.cpp
   executor/CollectiveTable.cpp
   executor/CpuExecutor.cpp
   executor/CpuRank.cpp
   executor/HostCode.cpp
   executor/Validate.cpp
   io/Json.cpp
+  io/ProgramFile.cpp
   io/RandomArguments.cpp
   io/Safetensors.cpp
   io/Tensors.cpp
@@ -49,25 +63,56 @@ add_library(ShoalRuntime STATIC
   kernels/cpu/Gemm.cpp
   kernels/cpu/Panel.cpp
   kernels/cpu/Product.cpp
+  support/Checksum.cpp
   support/Memory.cpp
   support/Threads.cpp)
-target_include_directories(ShoalRuntime SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR} ${DNNL_INCLUDE_DIR})
+target_include_directories(ShoalRuntime SYSTEM PRIVATE
+  ${OPENBLAS_INCLUDE_DIR} ${DNNL_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads
   PRIVATE ShoalRuntimePrivate ${OPENBLAS_LIBRARY} ${DNNL_LIBRARY} ${CMAKE_DL_LIBS})
 # GCC vectorizes loops of unknown length only at -O3.
 set_source_files_properties(collectives/Combine.cpp kernels/cpu/Contraction.cpp
   kernels/cpu/Panel.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O3>)
 
+if(SHOAL_MPI AND MPI_C_FOUND)
+  target_sources(ShoalRuntime PRIVATE collectives/mpi/MpiCollectives.cpp collectives/mpi/MpiJob.cpp
+    collectives/mpi/Network.cpp collectives/mpi/Relay.cpp)
+  target_compile_definitions(ShoalRuntime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(ShoalRuntime PRIVATE MPI::MPI_C)
+else()
+  target_sources(ShoalRuntime PRIVATE collectives/mpi/NoMpi.cpp)
+endif()
+
 add_library(ShoalDriver STATIC
   driver/Bench.cpp
   driver/Check.cpp
+  driver/CheckpointTool.cpp
   driver/CommandLine.cpp
+  driver/CompiledFile.cpp
   driver/Driver.cpp
   driver/Inputs.cpp
   driver/Probe.cpp
   driver/Report.cpp
   driver/RunOptions.cpp
+  driver/StopRequest.cpp
   driver/Trace.cpp
   driver/Training.cpp)
 target_compile_definitions(ShoalDriver PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ShoalDriver PUBLIC ShoalRuntime PRIVATE ShoalRuntimePrivate)
+
+add_executable(shoal-ckpt tools/CheckpointMain.cpp)
+target_link_libraries(shoal-ckpt PRIVATE ShoalDriver)
+
+# Beside the compiler's shoal-run, this one is only for tests.
+add_executable(ShoalRunCompiled tools/RunMain.cpp)
+target_link_libraries(ShoalRunCompiled PRIVATE ShoalDriver)
+if(runtime_alone)
+  set_target_properties(ShoalRunCompiled PROPERTIES OUTPUT_NAME shoal-run)
+else()
+  set_target_properties(ShoalRunCompiled PROPERTIES OUTPUT_NAME shoal-run
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+
+if(SHOAL_RUNTIME_TESTS)
+  add_subdirectory(test)
+endif()

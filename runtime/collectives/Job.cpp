@@ -19,6 +19,14 @@ Status Job::agree(const Status &own) {
   return Status::error(shared);
 }
 
+Status Job::agreeOn(std::string_view subject, const std::string &text) {
+  SHOAL_LET(leaders, broadcast(text));
+  if (leaders == text)
+    return agree({});
+  return agree(
+      makeError("it has another ", subject, " (", text, ") than process 0 (", leaders, ")"));
+}
+
 RankRange Job::ranksOf(int64_t process, int64_t ranks) const {
   int64_t first = ceilDiv(process * ranks, processCount());
   return {first, ceilDiv((process + 1) * ranks, processCount()) - first};

@@ -1,11 +1,15 @@
 #include "shoal/runtime/Driver.h"
 
 #include "driver/CommandLine.h"
+#include "driver/CompiledFile.h"
 #include "driver/Training.h"
 #include "shoal/runtime/Prediction.h"
+#include "shoal/runtime/ProgramFile.h"
+#include "support/Checksum.h"
 #include "support/Text.h"
 #include "support/Threads.h"
 
+#include <csignal>
 #include <cstdio>
 
 namespace shoal::runtime {
@@ -19,8 +23,12 @@ public:
   Status run() {
     SHOAL_TRY(job.agree(job.isLeader() ? checkDestinations() : Status()));
     SHOAL_TRY(job.agree(compile()));
+    SHOAL_TRY(checkAllRunTheSame());
     if (job.isLeader())
       announce();
+    if (!options.emit.empty())
+      SHOAL_TRY(job.agree(job.isLeader() ? writeFile(options.emit, encodeProgram(compiled.program))
+                                         : Status()));
     if (options.compileOnly)
       return writeReport();
 
@@ -30,26 +38,62 @@ public:
     SHOAL_TRY(training.prepare(compiled.program, reference ? &*reference : nullptr));
     SHOAL_TRY(training.run(timings));
     SHOAL_TRY(writeReport());
-    return options.check ? training.check() : Status();
+    stopSignal = training.stopSignal();
+    return options.check && stopSignal == 0 ? training.check() : Status();
   }
+
+  int stopSignal = 0;
 
 private:
   Status checkDestinations() const {
-    for (const std::string &path : {options.outputs, options.report, options.trace})
+    for (const std::string &path : {options.outputs, options.report, options.trace, options.emit})
       if (!path.empty())
         SHOAL_TRY(checkWritable(path));
     return {};
   }
 
   Result<Compiled> obtain(const CompileRequest &request) const {
-    if (!compiler)
-      return makeError(printable(request.path), ": this shoal-run was built without the compiler");
+    if (!compiler || (request.path != "-" && isProgramFile(request.path)))
+      return loadCompiled(request);
     return compiler(request);
+  }
+
+  /// Processes that differ in any of this would wait for each other, or mix up their tensors.
+  Status checkAllRunTheSame() {
+    if (job.processCount() == 1)
+      return {};
+    const Program &program = compiled.program;
+    SHOAL_TRY(
+        job.agreeOn("program", concat(countOf(plan.ranks, "rank"), ", strategy ", program.strategy,
+                                      ", for ", program.target, " ", join(program.cpuFeatures, "+"),
+                                      ", fingerprint ", toHex(fingerprintOf(program)))));
+    std::string flags = concat("--steps ", options.steps, " --threads ", options.executor.threads);
+    for (auto [isGiven, flag] :
+         {std::pair<bool, std::string>(options.compileOnly, "--compile-only"),
+          {options.check, "--check"},
+          {!options.emit.empty(), "--emit"},
+          {!options.report.empty(), "--report"},
+          {!options.trace.empty(), "--trace"},
+          {!options.outputs.empty(), "--outputs"},
+          {!options.data.empty(), "--data"},
+          {!options.save.empty(), "--save"},
+          {options.saveEvery.has_value(), concat("--save-every ", options.saveEvery.value_or(0))},
+          {options.seed.has_value(), concat("--random-inputs ", options.seed.value_or(0))}})
+      flags += isGiven ? " " + flag : "";
+    return job.agreeOn("command line", flags);
+  }
+
+  /// Unless the user or the file says otherwise, each process is one rank.
+  CompileRequest completeRequest() const {
+    CompileRequest request = options.request;
+    if (job.processCount() > 1 && !request.ranks && !request.mesh && !isProgramFile(request.path))
+      request.ranks = job.processCount();
+    return request;
   }
 
   Status compile() {
     double start = nowSeconds();
-    SHOAL_LET(obtained, obtain(options.request));
+    SHOAL_LET(obtained, obtain(completeRequest()));
     compiled = std::move(obtained);
     timings.compileSeconds = nowSeconds() - start;
     plan = computePlan(compiled.program);
@@ -104,18 +148,44 @@ private:
   Timings timings;
 };
 
-Status runGuarded(const RunOptions &options, const Compiler &compiler, Job &job) {
+constexpr std::string_view tool = "shoal-run";
+
+Result<std::unique_ptr<Job>> joinJob(const RunOptions &options) {
+  if (options.backend == "mpi")
+    return joinMpiJob(options.executor.timeoutSeconds);
+  auto launcher = findLauncher();
+  if (launcher.ok() && *launcher && (*launcher)->processCount > 1 && (*launcher)->processIndex == 0)
+    std::fputs(concat(tool, ": warning: ", (*launcher)->name, " started ",
+                      (*launcher)->processCount,
+                      " processes, which will each run alone; choose a --backend to join them\n")
+                   .c_str(),
+               stderr);
+  return startLocalJob();
+}
+
+int runInJob(const RunOptions &options, const Compiler &compiler, Job &job) {
+  Driver driver(options, compiler, job);
+  Status outcome;
   try {
-    return Driver(options, compiler, job).run();
+    outcome = driver.run();
   } catch (const std::bad_alloc &) {
-    return makeError("out of memory");
+    outcome = makeError("out of memory");
   }
+  // An error that all processes know is printed once.
+  if (job.isLeader() || !job.hasAgreedToFail())
+    finishTool(tool, outcome);
+  job.leave(outcome);
+  if (!outcome.ok())
+    return 1;
+  // As a shell reports a signal, so that a script does not take the run for finished.
+  return driver.stopSignal == 0 ? 0 : 128 + driver.stopSignal;
 }
 
 } // namespace
 
 int runMain(int argc, const char *const *argv, const Compiler &compiler) {
-  constexpr std::string_view tool = "shoal-run";
+  // A file-size limit is then an error like a full disk, and not the end of the process.
+  (void)std::signal(SIGXFSZ, SIG_IGN);
   Result<RunOptions> options = parseRunOptions(std::span(argv, argc).subspan(argc > 0 ? 1 : 0));
   if (!options.ok())
     return finishTool(tool, options.status());
@@ -123,8 +193,8 @@ int runMain(int argc, const char *const *argv, const Compiler &compiler) {
     std::fputs(options->answer.c_str(), stdout);
     return 0;
   }
-  std::unique_ptr<Job> job = startLocalJob();
-  return finishTool(tool, runGuarded(*options, compiler, *job));
+  Result<std::unique_ptr<Job>> job = joinJob(*options);
+  return job.ok() ? runInJob(*options, compiler, **job) : finishTool(tool, job.status());
 }
 
 } // namespace shoal::runtime

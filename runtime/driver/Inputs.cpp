@@ -33,6 +33,13 @@ Result<Inputs> Inputs::open(const RunOptions &options, const Signature &signatur
   Inputs inputs;
   SHOAL_TRY(openIfNamed(options.inputs, inputs.inputFile));
   SHOAL_TRY(openIfNamed(options.data, inputs.dataFile));
+  inputs.saved.resize(signature.arguments.size(), -1);
+  if (!options.resume.empty()) {
+    SHOAL_LET(checkpoint, Checkpoint::open(options.resume));
+    SHOAL_LET(matches, checkpoint.match(signature));
+    inputs.checkpoint = std::move(checkpoint);
+    inputs.saved = std::move(matches);
+  }
   inputs.fixed.resize(signature.arguments.size());
   inputs.batches.resize(signature.arguments.size());
   if (inputs.dataFile)
@@ -78,13 +85,15 @@ Result<TensorSource> Inputs::findFixed(const RunOptions &options, const Signatur
                                        size_t index) const {
   const TensorInfo &tensor = signature.arguments[index].tensor;
   std::string label = labelOf("arg", index, tensor);
+  const StoredTensor *stored = inputFile ? findArgument(*inputFile, signature, index) : nullptr;
+  if (saved[index] >= 0 && (signature.arguments[index].stateResult || !stored))
+    return checkpoint->sourceOf(saved[index]);
   if (options.seed)
     return randomArgument(signature, index, *options.seed);
   if (!inputFile)
     return makeError("the step needs ", label,
                      ": give --inputs F.safetensors or --random-inputs SEED, or only plan with "
                      "--compile-only");
-  const StoredTensor *stored = findArgument(*inputFile, signature, index);
   if (!stored)
     return makeError(inputFile->file().path(), ": it lacks ", label, ", a ", describe(tensor));
   if (stored->type != tensor.type || stored->shape != tensor.globalShape)

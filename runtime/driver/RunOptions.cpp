@@ -63,6 +63,9 @@ void addPlanFlags(CommandLine &flags, RunOptions &options) {
   flags.add("--function", "NAME", "The function that is the step (default main)", request.function,
             parseName);
   flags.addSwitch("--compile-only", "Print the plan, and run nothing", options.compileOnly);
+  flags.add("--emit", "F.shoal", "Write the compiled program", options.emit, parseName);
+  flags.add("--target", "NAME", "What to compile for (default cpu, which is this processor)",
+            request.target, parseName);
   flags.add("--report", "F.json|F.html", "Write the plan's figures and the step times, or a page",
             options.report, parseName);
 }
@@ -88,6 +91,27 @@ void addRunFlags(CommandLine &flags, RunOptions &options) {
   flags.add("--atol", "A", "Absolute tolerance of --check", options.atol, parseAmount);
 }
 
+Result<double> parseTimeout(const std::string &text) {
+  Result<double> seconds = parseAmount(text);
+  if (!seconds.ok() || *seconds == 0)
+    return makeError("expected a positive number of seconds, not ", quote(text));
+  return seconds;
+}
+
+void addLongRunFlags(CommandLine &flags, RunOptions &options) {
+  flags.addHeading("Many hosts, and checkpoints:");
+  flags.add("--backend", "NAME", "local (default), or mpi under mpirun", options.backend,
+            oneOf({"local", "mpi"}));
+  flags.add("--timeout", "SECONDS", "How long a rank waits for another (default 600)",
+            options.executor.timeoutSeconds, parseTimeout);
+  flags.add("--save", "DIR", "Write a checkpoint at the end, or when told to stop", options.save,
+            parseName);
+  flags.add("--save-every", "K", "Also write one every K steps, while training goes on",
+            options.saveEvery, parsePositive);
+  flags.add("--resume", "DIR", "Take the state from a checkpoint, and run --steps more",
+            options.resume, parseName);
+}
+
 bool isSameFile(const std::string &a, const std::string &b) {
   std::error_code error;
   if (a.empty() || b.empty())
@@ -102,7 +126,8 @@ Status checkNothingIsOverwritten(const RunOptions &options) {
       {"the step", options.request.path}, {"--inputs", options.inputs}, {"--data", options.data}};
   for (const auto &written : {std::pair("--outputs", options.outputs),
                               {"--report", options.report},
-                              {"--trace", options.trace}}) {
+                              {"--trace", options.trace},
+                              {"--emit", options.emit}}) {
     for (const auto &[role, path] : used)
       if (isSameFile(written.second, path))
         return makeError(written.first, " would overwrite ", printable(path), ", which is ", role);
@@ -120,11 +145,15 @@ Status checkCombination(const RunOptions &options) {
     return makeError("give --inputs or --random-inputs, not both");
   if ((options.rtol || options.atol) && !options.check)
     return makeError("--rtol and --atol need --check");
-  if (options.compileOnly && (options.check || !options.outputs.empty()))
-    return makeError(options.check ? "--check" : "--outputs",
-                     " needs a run, which --compile-only leaves out");
-  if (options.compileOnly && !options.trace.empty())
-    return makeError("--trace needs a run, which --compile-only leaves out");
+  if (options.saveEvery && options.save.empty())
+    return makeError("--save-every needs --save DIR");
+  for (auto [isGiven, flag] : {std::pair(options.check, "--check"),
+                               {!options.outputs.empty(), "--outputs"},
+                               {!options.trace.empty(), "--trace"},
+                               {!options.save.empty(), "--save"},
+                               {!options.resume.empty(), "--resume"}})
+    if (isGiven && options.compileOnly)
+      return makeError(flag, " needs a run, which --compile-only leaves out");
   return checkNothingIsOverwritten(options);
 }
 
@@ -136,6 +165,7 @@ Result<RunOptions> parseRunOptions(std::span<const char *const> words) {
   bool wantsHelp = false, wantsVersion = false;
   addPlanFlags(flags, options);
   addRunFlags(flags, options);
+  addLongRunFlags(flags, options);
   flags.addHeading("Other:");
   flags.addSwitch("--help", "Print this text", wantsHelp);
   flags.addSwitch("--version", "Print the version", wantsVersion);
@@ -158,7 +188,7 @@ Result<RunOptions> parseRunOptions(std::span<const char *const> words) {
   options.request.path = files[0];
   options.executor.recordsTimings = !options.trace.empty();
   options.request.wantHtml = options.report.ends_with(".html") || options.report.ends_with(".htm");
-  options.request.wantCode = !options.compileOnly;
+  options.request.wantCode = !options.compileOnly || !options.emit.empty();
   const char *poison = std::getenv("SHOAL_POISON");
   options.executor.poison = poison && std::string_view(poison) == "1";
   SHOAL_TRY(checkCombination(options));

@@ -14,12 +14,16 @@ struct RunOptions {
 
   CompileRequest request;
   bool compileOnly = false;
-  std::string report, trace;
+  std::string report, trace, emit;
 
+  std::string backend = "local";
   ExecutorOptions executor;
   std::string inputs, data, outputs;
   std::optional<int64_t> seed;
   int64_t steps = 1;
+
+  std::string save, resume;
+  std::optional<int64_t> saveEvery;
 
   bool check = false;
   std::optional<double> rtol, atol;

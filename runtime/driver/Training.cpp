@@ -2,6 +2,7 @@
 
 #include "driver/Check.h"
 #include "driver/CommandLine.h"
+#include "driver/StopRequest.h"
 #include "driver/Trace.h"
 #include "shoal/runtime/Tensors.h"
 #include "support/Text.h"
@@ -23,13 +24,24 @@ Status Training::prepare(const Program &program, const Program *reference) {
   Result<Inputs> opened = Inputs::open(options, program.signature);
   SHOAL_TRY(job.agree(opened.status()));
   inputs = std::move(*opened);
+  position = inputs->start();
+  SHOAL_TRY(job.agreeOn("checkpoint", concat("step ", position.step)));
 
   ExecutorOptions settings = options.executor;
   settings.reservedBytes = reference ? reference->arenaBytes : 0;
+  if (options.saveEvery)
+    settings.reservedBytes += CheckpointSaver::copyBytes(
+        program.signature, job.ranksOf(job.processIndex(), rankCount(program.signature.mesh)));
   SHOAL_LET(created, createCpuExecutor(program, job, settings));
   executor = std::move(created);
   SHOAL_TRY(job.agree(inputs->setFixed(*executor)));
-  return reference ? job.agree(prepareReference(*reference).within("--check")) : Status();
+  if (reference)
+    SHOAL_TRY(job.agree(prepareReference(*reference).within("--check")));
+  if (!options.save.empty()) {
+    SHOAL_LET(claimed, CheckpointSaver::open(options.save, *executor, job));
+    saver = std::move(claimed);
+  }
+  return {};
 }
 
 Status Training::prepareReference(const Program &reference) {
@@ -42,27 +54,53 @@ Status Training::prepareReference(const Program &reference) {
   return inputs->setFixed(*referenceExecutor);
 }
 
-Status Training::run(Timings &timings) {
-  Progress progress(*executor, 1, options.steps);
-  for (int64_t step = 1; step <= options.steps; ++step) {
-    SHOAL_TRY(inputs->setBatch(*executor, step - 1));
-    double start = nowSeconds();
-    SHOAL_TRY(executor->step(step));
-    double seconds = nowSeconds() - start;
-    if (!options.report.empty())
-      timings.stepSeconds.push_back(seconds);
-    if (job.isLeader())
-      SHOAL_TRY(progress.afterStep(step, seconds));
+Status Training::runStep(Progress &progress, Timings &timings) {
+  SHOAL_TRY(inputs->setBatch(*executor, position.batch));
+  double start = nowSeconds();
+  SHOAL_TRY(executor->step(++position.step));
+  double seconds = nowSeconds() - start;
+  position.batch += options.data.empty() ? 0 : 1;
+  if (!options.report.empty())
+    timings.stepSeconds.push_back(seconds);
+  return job.isLeader() ? progress.afterStep(position.step, seconds) : Status();
+}
+
+Status Training::runSteps(Timings &timings) {
+  int64_t last = position.step + options.steps;
+  Progress progress(*executor, position.step + 1, last);
+  StopRequest stop;
+  while (true) {
+    SHOAL_TRY(runStep(progress, timings));
+    if (position.step == last)
+      break;
+    Result<int> asked = stop.ask(job);
+    if (!asked.ok())
+      return asked.status().within("after step ", position.step);
+    signal = *asked;
+    if (signal != 0)
+      break;
+    if (options.saveEvery)
+      SHOAL_TRY(position.step % *options.saveEvery == 0 ? saver->start(position) : saver->poll());
   }
+  if (signal != 0 && job.isLeader())
+    say(concat("stopping after step ", position.step, ", as asked"));
+  return saver ? saver->save(position) : Status();
+}
+
+Status Training::run(Timings &timings) {
+  SHOAL_TRY(runSteps(timings));
+  if (saver && job.isLeader())
+    say(concat("saved step ", position.step, " in ", printable(options.save)));
   if (!options.trace.empty())
     SHOAL_TRY(writeTrace(*executor, job, options.trace));
   return options.outputs.empty() ? Status() : writeResults(*executor, job, options.outputs);
 }
 
 Status Training::check() {
-  for (int64_t step = 1; step <= options.steps; ++step) {
-    SHOAL_TRY(inputs->setBatch(*referenceExecutor, step - 1));
-    SHOAL_TRY(referenceExecutor->step(step).within("--check"));
+  TrainingPosition start = inputs->start();
+  for (int64_t done = 0; done < options.steps; ++done) {
+    SHOAL_TRY(inputs->setBatch(*referenceExecutor, start.batch + done));
+    SHOAL_TRY(referenceExecutor->step(start.step + done + 1).within("--check"));
   }
   const Program &program = executor->program();
   Result<double> difference = compareResults(*executor, *referenceExecutor,

@@ -31,15 +31,15 @@ Status Descriptor::writeAll(std::span<const std::byte> bytes) const {
 }
 
 Result<InputFile> InputFile::open(const std::string &path) {
-  InputFile file;
-  // Opening a pipe would otherwise block until it has a writer.
-  file.descriptor = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  // Asked first, since opening a pipe would block, and closing it would end its writer.
   struct stat facts{};
-  if (!file.descriptor.isOpen() || fstat(file.descriptor.get(), &facts) != 0)
-    return cannot("open", path);
-  if (!S_ISREG(facts.st_mode))
+  if (stat(path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode))
     return makeError(printable(path), ": is ", S_ISDIR(facts.st_mode) ? "a folder" : "a stream",
                      ", not a regular file");
+  InputFile file;
+  file.descriptor = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.descriptor.isOpen() || fstat(file.descriptor.get(), &facts) != 0)
+    return cannot("open", path);
   file.name = printable(path);
   file.size = facts.st_size;
   return file;

@@ -13,7 +13,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "files are read as they lie");
 
 constexpr uint64_t maxHeaderBytes = 100'000'000;
-constexpr int64_t lengthBytes = 8, slabBytes = 1 << 20;
+constexpr int64_t lengthBytes = 8, slabBytes = 4 << 20;
 constexpr std::string_view metadataKey = "__metadata__";
 constexpr std::array<std::string_view, 13> storedNames{
     "BOOL", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "F16", "BF16", "F32", "F64"};
@@ -177,15 +177,14 @@ Result<AtomicFile> startSafetensors(const std::string &path, std::span<const Sto
   return std::move(file);
 }
 
-Status writeSafetensors(const std::string &path, std::span<const StoredTensor> tensors,
-                        std::span<const TensorSource> sources, const Metadata &metadata,
-                        const WriteObserver &observe) {
-  SHOAL_LET(file, startSafetensors(path, tensors, metadata));
-  std::vector<std::byte> buffer(slabBytes);
+Status appendTensors(AtomicFile &file, std::span<const StoredTensor> tensors,
+                     std::span<const TensorSource> sources, const WriteObserver &observe) {
+  std::vector<std::byte> buffer;
   for (size_t index : storageOrder(tensors)) {
     const StoredTensor &tensor = tensors[index];
     auto writeSlab = [&](const Box &slab) -> Status {
       Region region = Region::dense(slab, tensor.type);
+      buffer.resize(std::max<size_t>(buffer.size(), region.sizeBytes()));
       SHOAL_TRY(sources[index](buffer.data(), region));
       std::span<const std::byte> bytes = std::span(buffer).first(region.sizeBytes());
       if (observe)
@@ -195,6 +194,14 @@ Status writeSafetensors(const std::string &path, std::span<const StoredTensor> t
     SHOAL_TRY(
         forEachSlab(Box::whole(tensor.shape), slabBytes / elementBytes(tensor.type), writeSlab));
   }
+  return {};
+}
+
+Status writeSafetensors(const std::string &path, std::span<const StoredTensor> tensors,
+                        std::span<const TensorSource> sources, const Metadata &metadata,
+                        const WriteObserver &observe) {
+  SHOAL_LET(file, startSafetensors(path, tensors, metadata));
+  SHOAL_TRY(appendTensors(file, tensors, sources, observe));
   return file.commit();
 }
 

@@ -53,6 +53,9 @@ using Compiler = std::function<Result<Compiled>(const CompileRequest &)>;
 /// Returns the exit status. With an empty `compiler`, only compiled programs run.
 int runMain(int argc, const char *const *argv, const Compiler &compiler);
 
+/// All of shoal-ckpt.
+int checkpointMain(int argc, const char *const *argv);
+
 } // namespace shoal::runtime
 
 #endif // SHOAL_RUNTIME_DRIVER_H

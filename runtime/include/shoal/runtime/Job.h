@@ -30,6 +30,9 @@ public:
 
   /// Returns, on every process, the first error that any of them brings.
   Status agree(const Status &own);
+  /// Fails on every process, as `agree` does, unless all bring the same text. The error names
+  /// `subject`, the first process that differs, and both texts.
+  Status agreeOn(std::string_view subject, const std::string &text);
   /// Whether `agree` has returned an error, which all processes then know.
   bool hasAgreedToFail() const { return agreedToFail; }
 
@@ -43,6 +46,25 @@ private:
 
 /// A job of this process alone.
 std::unique_ptr<Job> startLocalJob();
+
+/// A job of all processes of MPI_COMM_WORLD. It initializes MPI unless the caller has.
+Result<std::unique_ptr<Job>> joinMpiJob(double timeoutSeconds);
+
+/// What a launcher has told this process through its environment.
+struct Launcher {
+  /// "torchrun", "mpirun" or "srun".
+  std::string name;
+  int64_t processIndex = 0, processCount = 1;
+  /// Among the processes on this host.
+  int64_t indexOnHost = 0;
+};
+
+/// The innermost launcher, if there is one.
+Result<std::optional<Launcher>> findLauncher();
+
+/// The job that a launcher has started: over MPI under mpirun, and over TCP under torchrun and
+/// srun, where it has no collectives of its own. Without a launcher, a local job.
+Result<std::unique_ptr<Job>> joinLaunchedJob(double timeoutSeconds);
 
 } // namespace shoal::runtime
 

@@ -59,7 +59,11 @@ Result<AtomicFile> startSafetensors(const std::string &path, std::span<const Sto
 /// Told of each run of bytes that is written, with the index of its tensor.
 using WriteObserver = std::function<void(size_t tensor, std::span<const std::byte> bytes)>;
 
-/// Writes a file whole or not at all, holding one slab of one tensor in memory at a time.
+/// Appends the tensors to a started file, holding one slab of one tensor in memory at a time.
+Status appendTensors(AtomicFile &file, std::span<const StoredTensor> tensors,
+                     std::span<const TensorSource> sources, const WriteObserver &observe = {});
+
+/// Starts, appends and commits.
 Status writeSafetensors(const std::string &path, std::span<const StoredTensor> tensors,
                         std::span<const TensorSource> sources, const Metadata &metadata = {},
                         const WriteObserver &observe = {});

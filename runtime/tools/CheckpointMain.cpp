@@ -1,0 +1,3 @@
+#include "shoal/runtime/Driver.h"
+
+int main(int argc, char **argv) { return shoal::runtime::checkpointMain(argc, argv); }
