@@ -109,7 +109,7 @@ target_link_libraries(ShoalRunCompiled PRIVATE ShoalDriver)
 if(runtime_alone)
   set_target_properties(ShoalRunCompiled PROPERTIES OUTPUT_NAME shoal-run)
 else()
-  set_target_properties(ShoalRunCompiled PROPERTIES OUTPUT_NAME shoal-run
+  set_target_properties(ShoalRunCompiled PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
