@@ -27,8 +27,10 @@ IndexExpr IndexExpr::operator+(const IndexExpr &other) const {
     auto *place = llvm::partition_point(sum.terms, [&](Term t) { return t.atom < term.atom; });
     if (place == sum.terms.end() || place->atom != term.atom)
       sum.terms.insert(place, term);
-    else if ((place->scale += term.scale) == 0)
+    else if (place->scale == -term.scale)
       sum.terms.erase(place);
+    else
+      place->scale += term.scale;
   }
   return sum;
 }

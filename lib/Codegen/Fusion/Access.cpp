@@ -119,8 +119,9 @@ static int64_t getSharedRows(linalg::GenericOp op, OpOperand &operand) {
     while (loop < loops.size() && loops[loop] == 1)
       ++loop;
     auto dim = dyn_cast<AffineDimExpr>(expr);
-    if (!dim || dim.getPosition() != loop || size != loops[loop++])
+    if (!dim || dim.getPosition() != loop || size != loops[loop])
       break;
+    ++loop;
     rows *= size;
   }
   return rows;

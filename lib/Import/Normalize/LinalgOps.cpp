@@ -146,7 +146,7 @@ Replacement normalizeLinalgOp(OpsBuilder &b, Operation *op, Refusals &refusals) 
     return std::nullopt;
   if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op))
     if (FailureOr<Values> parts = softmax.decomposeOperation(b); succeeded(parts))
-      return *parts;
+      return parts;
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   if (!structured || op->getNumResults() == 0) {
     refusals.add("'" + op->getName().getStringRef() + "'", op->getLoc());
