@@ -116,7 +116,8 @@ struct AssignRolesPass : impl::AssignRolesPassBase<AssignRolesPass> {
     markArguments(step, feedsBatch);
     ValueRoles roles(step, ops, feedsBatch);
     for (Operation *op : ops)
-      if (op->getNumResults() > 0 && !hasCarries(op) && !isa<arith::ConstantOp, tensor::EmptyOp>(op))
+      if (op->getNumResults() > 0 && !hasCarries(op) &&
+          !isa<arith::ConstantOp, tensor::EmptyOp>(op))
         op->setDiscardableAttr(
             roleAttrName,
             StringAttr::get(op->getContext(), getRoleName(roles.get(op->getResult(0)))));

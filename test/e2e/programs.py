@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-
 from tensors import Tensor, floats
 
 Shape = tuple[int, ...]

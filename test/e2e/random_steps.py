@@ -2,38 +2,46 @@
 
 import math
 import random
+from collections.abc import Sequence
 
 import numpy as np
+import numpy.typing as npt
 
 LENGTHS = (1, 2, 3, 4, 5, 6, 7, 8, 12)
 MOST_ELEMENTS = 2000
 MESHES = ((2,), (3,), (4,), (5,), (7,), (2, 2), (2, 3), (3, 2), (1, 3), (2, 1, 2))
 STRATEGIES = ("ddp", "zero1", "fsdp", "hsdp", "default")
-COMBINERS = {"add": np.add, "maximum": np.maximum, "minimum": np.minimum, "multiply": np.multiply}
+COMBINERS: dict[str, np.ufunc] = {
+    "add": np.add,
+    "maximum": np.maximum,
+    "minimum": np.minimum,
+    "multiply": np.multiply,
+}
 
 
-def spell(shape, element="f32"):
+def spell(shape: Sequence[int], element: str = "f32") -> str:
     return "tensor<" + "".join(f"{length}x" for length in shape) + element + ">"
 
 
 class Value:
-    def __init__(self, name, array):
+    def __init__(self, name: str, array: npt.ArrayLike) -> None:
         self.name, self.array = name, np.asarray(array)
         self.shape = self.array.shape
         self.type = spell(self.shape, "i32" if self.array.dtype == np.int32 else "f32")
 
-    def __str__(self):
+    def __str__(self) -> str:
         return self.name
 
 
 class RandomStep:
     """`text` takes `inputs` and gives `expected`, whatever `flags` say of how to divide it."""
 
-    def __init__(self, seed):
+    def __init__(self, seed: int) -> None:
         self.dice = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
         self.mesh = self.dice.choice(MESHES)
-        self.arguments, self.lines = [], []
+        self.arguments: list[Value] = []
+        self.lines: list[str] = []
         self.values = [self.argument(self.shape(self.dice.randint(1, 3)))]
         makers = [getattr(self, name) for name in dir(self) if name.startswith("make_")]
         makers += [self.make_sum, self.make_dot, self.make_binary, self.make_reshape] * 2
@@ -44,7 +52,7 @@ class RandomStep:
                 self.values.append(self.tame(made))
         self.finish()
 
-    def finish(self):
+    def finish(self) -> None:
         floats = [x for x in self.arguments if x.array.dtype != np.int32]
         state = [x for x in floats[1:] if self.chance(0.5)]
         results = [self.binary("subtract", x, self.like(x.shape), np.subtract) for x in state]
@@ -67,16 +75,16 @@ class RandomStep:
         self.inputs = [x.array.astype(x.array.dtype.kind + "4") for x in self.arguments]
         self.expected = [x.array for x in results]
 
-    def chance(self, probability):
+    def chance(self, probability: float) -> bool:
         return self.dice.random() < probability
 
-    def shape(self, dimensions):
+    def shape(self, dimensions: int) -> tuple[int, ...]:
         return tuple(self.dice.choice(LENGTHS) for _ in range(dimensions))
 
-    def dim(self, x):
+    def dim(self, x: Value) -> int:
         return self.dice.randrange(len(x.shape))
 
-    def argument(self, shape, below=None):
+    def argument(self, shape: Sequence[int], below: int | None = None) -> Value:
         if below is None:
             array = self.numbers.integers(-8, 9, shape) / 8
         else:
@@ -84,76 +92,77 @@ class RandomStep:
         self.arguments.append(Value(f"%arg{len(self.arguments)}", array))
         return self.arguments[-1]
 
-    def like(self, shape):
+    def like(self, shape: Sequence[int]) -> Value:
         known = [x for x in self.values if x.shape == tuple(shape)]
         return self.dice.choice(known) if known and self.chance(0.8) else self.argument(shape)
 
-    def fresh(self):
+    def fresh(self) -> str:
         self.lines.append("")
         return f"%v{len(self.lines)}"
 
-    def emit(self, op, operands, array):
+    def emit(self, op: str, operands: Sequence[Value], array: npt.ArrayLike) -> Value:
         result = Value(self.fresh(), array)
         types = ", ".join(x.type for x in operands)
         self.lines[-1] = f"{result} = {op} : ({types}) -> {result.type}"
         return result
 
-    def emit_same(self, op, array):
+    def emit_same(self, op: str, array: npt.ArrayLike) -> Value:
         result = Value(self.fresh(), array)
         self.lines[-1] = f"{result} = {op} : {result.type}"
         return result
 
-    def scalar(self, number):
+    def scalar(self, number: float) -> Value:
         return self.emit_same(f"stablehlo.constant dense<{number:.3f}>", float(number))
 
-    def tame(self, x):
+    def tame(self, x: Value) -> Value:
         """Keeps magnitudes small, so that one tolerance suits every step."""
         return self.make_tanh(x) if np.abs(x.array).max() > 4 else x
 
-    def binary(self, name, x, y, compute):
+    def binary(self, name: str, x: Value, y: Value, compute: np.ufunc) -> Value:
         return self.emit_same(f"stablehlo.{name} {x}, {y}", compute(x.array, y.array))
 
-    def make_tanh(self, x):
+    def make_tanh(self, x: Value) -> Value:
         return self.emit_same(f"stablehlo.tanh {x}", np.tanh(x.array))
 
-    def make_binary(self, x):
+    def make_binary(self, x: Value) -> Value:
         name = self.dice.choice(("add", "add", "multiply", "maximum"))
         return self.binary(name, x, self.like(x.shape), COMBINERS[name])
 
-    def make_scaled_iota(self, x):
-        if x.shape:
-            dim = self.dim(x)
-            iota = self.emit_same(f"stablehlo.iota dim = {dim}", np.indices(x.shape)[dim] * 1.0)
-            return self.binary("multiply", x, iota, np.multiply)
+    def make_scaled_iota(self, x: Value) -> Value | None:
+        if not x.shape:
+            return None
+        dim = self.dim(x)
+        iota = self.emit_same(f"stablehlo.iota dim = {dim}", np.indices(x.shape)[dim] * 1.0)
+        return self.binary("multiply", x, iota, np.multiply)
 
-    def make_transpose(self, x):
+    def make_transpose(self, x: Value) -> Value:
         order = self.dice.sample(range(len(x.shape)), len(x.shape))
         return self.emit(f"stablehlo.transpose {x}, dims = {order}", [x], x.array.transpose(order))
 
-    def make_reshape(self, x):
+    def make_reshape(self, x: Value) -> Value:
         rest, shape = x.array.size, []
         for _ in range(self.dice.randint(0, 3)):
             shape.append(self.dice.choice([n for n in range(1, rest + 1) if rest % n == 0]))
             rest //= shape[-1]
         return self.emit(f"stablehlo.reshape {x}", [x], x.array.reshape([*shape, rest]))
 
-    def make_broadcast(self, x):
+    def make_broadcast(self, x: Value) -> Value:
         new = self.dice.randint(0, len(x.shape))
         array = np.repeat(np.expand_dims(x.array, new), self.dice.choice(LENGTHS), new)
         dims = [dim for dim in range(array.ndim) if dim != new]
         return self.emit(f"stablehlo.broadcast_in_dim {x}, dims = {dims}", [x], array)
 
-    def make_sum(self, x, name="add"):
+    def make_sum(self, x: Value, name: str = "add") -> Value:
         dims = [dim for dim in range(len(x.shape)) if self.chance(0.5)]
         start = self.scalar(self.dice.choice((0, 0, 0.5)))
         array = COMBINERS[name].reduce(x.array, tuple(dims), initial=float(start.array))
         op = f"stablehlo.reduce({x} init: {start}) applies stablehlo.{name}"
         return self.emit(f"{op} across dimensions = {dims}", [x, start], array)
 
-    def make_other_reduction(self, x):
+    def make_other_reduction(self, x: Value) -> Value:
         return self.make_sum(self.make_tanh(x), self.dice.choice(list(COMBINERS)))
 
-    def make_dot(self, x):
+    def make_dot(self, x: Value) -> Value | None:
         if not x.shape:
             return None
         dim = self.dim(x)
@@ -164,7 +173,7 @@ class RandomStep:
         op = f"stablehlo.dot_general {x}, {y}, contracting_dims = [{dim}] x [{other}]"
         return self.emit(op, [x, y], np.tensordot(x.array, y.array, (dim, other)))
 
-    def make_slice(self, x):
+    def make_slice(self, x: Value) -> Value:
         parts = []
         for length in x.shape:
             begin = self.dice.choice((0, 0, length // 2, self.dice.randrange(length)))
@@ -173,38 +182,43 @@ class RandomStep:
         ranges = ", ".join(f"{part.start}:{part.stop}:{part.step}" for part in parts)
         return self.emit(f"stablehlo.slice {x} [{ranges}]", [x], x.array[tuple(parts)])
 
-    def make_concat(self, x):
-        if x.shape:
-            dim, y = self.dim(x), self.like(x.shape)
-            array = np.concatenate([x.array, y.array], dim)
-            return self.emit(f"stablehlo.concatenate {x}, {y}, dim = {dim}", [x, y], array)
+    def make_concat(self, x: Value) -> Value | None:
+        if not x.shape:
+            return None
+        dim, y = self.dim(x), self.like(x.shape)
+        array = np.concatenate([x.array, y.array], dim)
+        return self.emit(f"stablehlo.concatenate {x}, {y}, dim = {dim}", [x, y], array)
 
-    def make_pad(self, x):
+    def make_pad(self, x: Value) -> Value | None:
         low, high = ([self.dice.choice((0, 0, 0, 1, n)) for n in x.shape] for _ in range(2))
         fill = self.scalar(self.dice.choice((0, 0.25)))
-        if x.shape:
-            array = np.pad(x.array, list(zip(low, high, strict=True)), constant_values=fill.array)
-            sides = f"low = {low}, high = {high}, interior = {[0] * len(low)}"
-            return self.emit(f"stablehlo.pad {x}, {fill}, {sides}", [x, fill], array)
+        if not x.shape:
+            return None
+        array = np.pad(x.array, list(zip(low, high, strict=True)), constant_values=fill.array)
+        sides = f"low = {low}, high = {high}, interior = {[0] * len(low)}"
+        return self.emit(f"stablehlo.pad {x}, {fill}, {sides}", [x, fill], array)
 
-    def make_reverse(self, x):
-        if x.shape:
-            dim = self.dim(x)
-            return self.emit_same(f"stablehlo.reverse {x}, dims = [{dim}]", np.flip(x.array, dim))
+    def make_reverse(self, x: Value) -> Value | None:
+        if not x.shape:
+            return None
+        dim = self.dim(x)
+        return self.emit_same(f"stablehlo.reverse {x}, dims = [{dim}]", np.flip(x.array, dim))
 
-    def make_running_sum(self, x):
-        if x.shape:
-            dim = self.dim(x)
-            body = "^bb0(%a: f32, %b: f32): %c = arith.addf %a, %b : f32 prim.yield %c : f32"
-            return self.emit_same(f"prim.scan {x} dim {dim} {{ {body} }}", x.array.cumsum(dim))
+    def make_running_sum(self, x: Value) -> Value | None:
+        if not x.shape:
+            return None
+        dim = self.dim(x)
+        body = "^bb0(%a: f32, %b: f32): %c = arith.addf %a, %b : f32 prim.yield %c : f32"
+        return self.emit_same(f"prim.scan {x} dim {dim} {{ {body} }}", x.array.cumsum(dim))
 
-    def make_sort(self, x):
-        if x.shape:
-            dim = self.dim(x)
-            body = "^bb0(%a: f32, %b: f32): %c = arith.cmpf olt, %a, %b : f32 prim.yield %c : i1"
-            return self.emit(f"prim.sort {x} dim {dim} {{ {body} }}", [x], np.sort(x.array, dim))
+    def make_sort(self, x: Value) -> Value | None:
+        if not x.shape:
+            return None
+        dim = self.dim(x)
+        body = "^bb0(%a: f32, %b: f32): %c = arith.cmpf olt, %a, %b : f32 prim.yield %c : i1"
+        return self.emit(f"prim.sort {x} dim {dim} {{ {body} }}", [x], np.sort(x.array, dim))
 
-    def make_lookup(self, x):
+    def make_lookup(self, x: Value) -> Value | None:
         if not x.shape:
             return None
         rows = self.argument((*self.shape(1), 1), below=x.shape[0])
@@ -214,7 +228,7 @@ class RandomStep:
         op = f'"stablehlo.gather"({x}, {rows}) <{{dimension_numbers = {numbers}, '
         return self.emit(f"{op}slice_sizes = {sizes}}}>", [x, rows], x.array[rows.array[:, 0]])
 
-    def make_scatter(self, x):
+    def make_scatter(self, x: Value) -> Value | None:
         if not x.shape:
             return None
         table = self.like((*self.shape(1), *x.shape[1:]))
@@ -229,7 +243,7 @@ class RandomStep:
         op += f"({{ {body}\n  stablehlo.return %c : tensor<f32> }})"
         return self.emit(op, [table, rows, x], array)
 
-    def make_loop(self, x):
+    def make_loop(self, x: Value) -> Value | None:
         """Adds up the row sums of each slice, in a carry that is perhaps also scaled."""
         if len(x.shape) != 3:
             return None
@@ -256,7 +270,7 @@ class RandomStep:
   }}"""
         return total
 
-    def make_branch(self, x):
+    def make_branch(self, x: Value) -> Value:
         number, y = self.argument(()), self.like(x.shape)
         result = Value(self.fresh(), x.array + y.array if number.array > 0 else y.array)
         self.lines[-1] = f"""{result}_n = tensor.extract {number}[] : tensor<f32>
@@ -270,10 +284,10 @@ class RandomStep:
   }}"""
         return result
 
-    def make_barrier(self, x):
+    def make_barrier(self, x: Value) -> Value:
         return self.emit(f"prim.barrier {x}", [x], x.array)
 
-    def make_pin(self, x):
+    def make_pin(self, x: Value) -> Value:
         reduction = self.dice.choice(("sum", "avg", "max", "prod"))
         choices = ["?", "replicate", f"partial({reduction})"]
         for dim, length in enumerate(x.shape):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from driver import Shoal
 from tensors import BFLOAT16, Tensor, assert_same_bits, floats
 

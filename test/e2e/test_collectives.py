@@ -1,6 +1,7 @@
-"""Each collective of the dialect, written by hand, on three ranks that hold [1,2,3], [4,5,6], ..."""
+"""Each collective of the dialect, written by hand, on ranks that hold [1,2,3], [4,5,6], ..."""
 
 import pytest
+from driver import Shoal
 from tensors import floats
 
 STEP = """
@@ -30,7 +31,7 @@ RESULTS = {
 
 
 @pytest.mark.parametrize("op", RESULTS)
-def test_collective(shoal, op):
+def test_collective(shoal: Shoal, op: str) -> None:
     expected = RESULTS[op]
     text = STEP.format(
         op=op.replace("AXES", 'over ["data"]'),

@@ -3,7 +3,6 @@
 import os
 
 import pytest
-
 from driver import Shoal
 from programs import Program
 from tensors import assert_close

@@ -7,13 +7,14 @@ import os
 
 import numpy as np
 import pytest
+from driver import Shoal
 from random_steps import RandomStep
 
 SEEDS = range(*map(int, os.environ.get("SHOAL_SEEDS", "0:60").split(":")))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_random_step(shoal, seed):
+def test_random_step(shoal: Shoal, seed: int) -> None:
     step = RandomStep(seed)
     run = shoal.run(
         shoal.text_file(step.text), "--inputs", shoal.tensor_file(step.inputs), *step.flags

@@ -3,23 +3,25 @@
 import json
 import re
 from itertools import pairwise
+from pathlib import Path
+from typing import Any
 
 import pytest
-from driver import TOOLS, Layout, succeed
+from driver import TOOLS, Layout, Shoal, succeed
 from recorded import BY_NAME
 
 MLP = BY_NAME["mlp_sgd"]
 
 
-def render(shoal, step, *flags):
+def render(shoal: Shoal, step: Path, *flags: object) -> tuple[str, Any]:
     """The page, and the data that it draws."""
     path = shoal.path("html")
     succeed(TOOLS / "shoal-run", step, *flags, "--report", path)
     page = path.read_text()
-    return page, json.loads(re.search(r'application/json">(.*?)</script>', page)[1])
+    return page, json.loads(re.findall(r'application/json">(.*?)</script>', page)[0])
 
 
-def test_page_agrees_with_the_json_report(shoal):
+def test_page_agrees_with_the_json_report(shoal: Shoal) -> None:
     page, data = render(shoal, MLP.step, *MLP.flags, *Layout(2, "fsdp").flags, "--steps", 3)
     assert not re.search(r"https?://|\b(src|href)=", page)
     assert [row["name"] for row in data["strategies"]] == ["fsdp", "ddp", "zero1", "default"]
@@ -37,13 +39,13 @@ def test_page_agrees_with_the_json_report(shoal):
     assert data["arguments"][1][3:] == ["parameter", "shard(0)", 10 * 64 * 4, reason]
 
 
-def test_page_lists_fallback_gathers(shoal):
+def test_page_lists_fallback_gathers(shoal: Shoal) -> None:
     step = BY_NAME["clip_contrastive"].step
     _, data = render(shoal, step, "--ranks", 4, "--compile-only")
     assert re.search(r"step.mlir:\d+:\d+: .* gathers it \(768 bytes\)", data["remarks"][0])
 
 
-def test_names_stay_text(shoal):
+def test_names_stay_text(shoal: Shoal) -> None:
     name = "</script><script>alert(1)</script><!-- @DATA@"
     text = MLP.step.read_text().replace("result[0][0]['b']", name)
     page, data = render(shoal, shoal.text_file(text), "--compile-only")
@@ -51,7 +53,7 @@ def test_names_stay_text(shoal):
     assert data["arguments"][0][1] == name
 
 
-def test_trace_holds_every_instruction_of_every_rank(shoal):
+def test_trace_holds_every_instruction_of_every_rank(shoal: Shoal) -> None:
     case, path = BY_NAME["gpt_tiny"], shoal.path("json")
     run = shoal.run(case.step, *case.flags, *Layout(2, "fsdp").flags, "--steps=2", "--trace", path)
     events = json.loads(path.read_text())["traceEvents"]
@@ -66,7 +68,7 @@ def test_trace_holds_every_instruction_of_every_rank(shoal):
     assert phases.count("b") == phases.count("e") > 0
 
 
-def test_a_measured_profile_drives_the_prediction(shoal):
+def test_a_measured_profile_drives_the_prediction(shoal: Shoal) -> None:
     measured, slower = shoal.path("json"), shoal.path("json")
     succeed(TOOLS / "shoal-bench", "profile", measured)
     profile = json.loads(measured.read_text())
@@ -76,7 +78,7 @@ def test_a_measured_profile_drives_the_prediction(shoal):
     assert extra == pytest.approx(fast["sent_bytes_per_rank"] / 1000, rel=0.01)
 
 
-def test_bench_times_each_size():
+def test_bench_times_each_size() -> None:
     lines = succeed(TOOLS / "shoal-bench", "collectives", "--up-to", "64KiB").splitlines()
     assert [line.split()[0] for line in lines] == ["whole", "4", "16", "64"]
 
@@ -89,7 +91,7 @@ def test_bench_times_each_size():
         ('{"format": "shoal-machine", "version": 1}', '"flops_per_second" must be a number'),
     ],
 )
-def test_bad_profile(shoal, text, cause):
+def test_bad_profile(shoal: Shoal, text: str, cause: str) -> None:
     path = shoal.path("json")
     path.write_text(text)
     message = shoal.error(MLP.step, "--compile-only", "--machine", path)
@@ -97,5 +99,5 @@ def test_bad_profile(shoal, text, cause):
     assert cause in message
 
 
-def test_unknown_machine(shoal):
+def test_unknown_machine(shoal: Shoal) -> None:
     assert "cpu, h100" in shoal.error(MLP.step, "--compile-only", "--machine", "h1000")

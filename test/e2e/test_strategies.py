@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from driver import Layout, collectives, moved_bytes
-from recorded import BY_NAME, CORPUS
+from driver import Layout, Report, Shoal, collectives, moved_bytes
+from recorded import BY_NAME, CORPUS, Case
 
 GPT = BY_NAME["gpt_tiny"]
 LAYOUTS = [
@@ -14,22 +14,22 @@ LAYOUTS = [
 ]
 
 
-def peak(shoal, case, ranks, strategy, *flags):
-    return shoal.plan(case.step, *Layout(ranks, strategy).flags, *flags)["peak_bytes_per_rank"]
+def peak(shoal: Shoal, case: Case, ranks: int, strategy: str, *flags: object) -> int:
+    return int(shoal.plan(case.step, *Layout(ranks, strategy).flags, *flags)["peak_bytes_per_rank"])
 
 
-def count(plan, *kinds):
+def count(plan: Report, *kinds: str) -> int:
     return sum(entry["count"] for entry in collectives(plan, *kinds))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("case", CORPUS, ids=str)
-def test_matches_xla(shoal, case, layout):
+def test_matches_xla(shoal: Shoal, case: Case, layout: str) -> None:
     case.assert_matches(shoal.run(case.step, *case.flags, *layout.split()).results)
 
 
 @pytest.mark.parametrize("strategy", ["zero1", "zero2"])
-def test_zero_sends_what_ddp_does_in_less_memory(shoal, strategy):
+def test_zero_sends_what_ddp_does_in_less_memory(shoal: Shoal, strategy: str) -> None:
     ddp, zero = (shoal.plan(GPT.step, *Layout(4, name).flags) for name in ("ddp", strategy))
     assert zero["sent_bytes_per_rank"] <= 1.02 * ddp["sent_bytes_per_rank"]
     assert moved_bytes(zero, "all_gather") == GPT.facts["param_bytes"]
@@ -37,7 +37,7 @@ def test_zero_sends_what_ddp_does_in_less_memory(shoal, strategy):
     assert zero["peak_bytes_per_rank"] <= ddp["peak_bytes_per_rank"] - 0.7 * moments
 
 
-def test_hsdp_reduces_only_its_shard_along_the_outer_axis(shoal):
+def test_hsdp_reduces_only_its_shard_along_the_outer_axis(shoal: Shoal) -> None:
     case = BY_NAME["mlp_sgd"]
     plan = shoal.plan(case.step, "--mesh", "3x2", "--strategy", "hsdp")
     loss_bytes = 4
@@ -46,7 +46,9 @@ def test_hsdp_reduces_only_its_shard_along_the_outer_axis(shoal):
 
 
 @pytest.mark.parametrize("strategy", ["ddp", "zero1", "fsdp"])
-def test_a_weight_pinned_to_a_model_axis_is_never_gathered_along_it(shoal, strategy):
+def test_a_weight_pinned_to_a_model_axis_is_never_gathered_along_it(
+    shoal: Shoal, strategy: str
+) -> None:
     case = BY_NAME["mlp_adamw_clip"]
     text = case.step.read_text()
     for argument, dim in ("%arg1: tensor<24x96xf32> {", 1), ("%arg3: tensor<96x48xf32> {", 0):
@@ -63,7 +65,7 @@ def test_a_weight_pinned_to_a_model_axis_is_never_gathered_along_it(shoal, strat
     assert not re.search(r"-> .*tensor<(24x96|96x48)xf32>", printed.partition("\n    ")[2])
 
 
-def test_bucket_size_sets_the_number_of_collectives(shoal):
+def test_bucket_size_sets_the_number_of_collectives(shoal: Shoal) -> None:
     flags = Layout(2, "ddp").flags
     one, each = (shoal.plan(GPT.step, *flags, "--bucket-size", size) for size in ("1GB", "1"))
     assert count(one, "all_reduce") == 1
@@ -71,7 +73,7 @@ def test_bucket_size_sets_the_number_of_collectives(shoal):
     assert one["sent_bytes_per_rank"] == each["sent_bytes_per_rank"]
 
 
-def test_first_gradient_bucket_starts_early_in_the_backward_pass(shoal):
+def test_first_gradient_bucket_starts_early_in_the_backward_pass(shoal: Shoal) -> None:
     printed = shoal.parallelize(GPT.step, Layout(4, "ddp"))
     contraction = r"arith.mulf %in, %in_\d+ : f32\n.*arith.addf %out"
     before, _, after = printed.partition("spmd.all_reduce start")
@@ -80,14 +82,14 @@ def test_first_gradient_bucket_starts_early_in_the_backward_pass(shoal):
     assert left > backward / 2
 
 
-def test_overlap_hides_communication_and_keeps_the_answer(shoal):
+def test_overlap_hides_communication_and_keeps_the_answer(shoal: Shoal) -> None:
     flags = [*GPT.flags, *Layout(2, "fsdp").flags, "--machine", "pcie"]
     overlapped, plain = shoal.run(GPT.step, *flags), shoal.run(GPT.step, *flags, "--no-overlap")
     assert overlapped.report["predicted_step_seconds"] < plain.report["predicted_step_seconds"]
     GPT.assert_matches(plain.results)
 
 
-def test_fsdp_uses_spare_budget_to_gather_once(shoal):
+def test_fsdp_uses_spare_budget_to_gather_once(shoal: Shoal) -> None:
     flags = Layout(4, "fsdp").flags
     lean, roomy = shoal.plan(GPT.step, *flags), shoal.plan(GPT.step, *flags, "--memory-budget=1G")
     assert moved_bytes(lean, "all_gather") > 1.5 * GPT.facts["param_bytes"]
@@ -95,7 +97,7 @@ def test_fsdp_uses_spare_budget_to_gather_once(shoal):
 
 
 @pytest.mark.parametrize("share", [0, 0.2, 0.6, 1])
-def test_auto_fits_and_beats_every_fixed_strategy_that_does(shoal, share):
+def test_auto_fits_and_beats_every_fixed_strategy_that_does(shoal: Shoal, share: float) -> None:
     fixed = [shoal.plan(GPT.step, *Layout(4, name).flags) for name in ("fsdp", "zero1", "ddp")]
     least, most = fixed[0]["peak_bytes_per_rank"], fixed[-1]["peak_bytes_per_rank"]
     budget = int(least + share * (most - least))
@@ -106,12 +108,12 @@ def test_auto_fits_and_beats_every_fixed_strategy_that_does(shoal, share):
     assert run.report["predicted_step_seconds"] <= min(p["predicted_step_seconds"] for p in fitting)
 
 
-def test_the_advice_for_too_small_a_budget_works(shoal):
+def test_the_advice_for_too_small_a_budget_works(shoal: Shoal) -> None:
     budget = peak(shoal, GPT, 2, "fsdp") * 3 // 4
     flags = ["--strategy", "auto", "--memory-budget"]
     message = shoal.error(GPT.step, "--compile-only", "--ranks", 2, *flags, budget)
-    least = int(re.search(r"the least is .* \((\d+) bytes\)", message)[1])
-    ranks = int(re.search(r"(\d+) ranks would fit", message)[1])
+    [least] = map(int, re.findall(r"the least is .* \((\d+) bytes\)", message))
+    [ranks] = map(int, re.findall(r"(\d+) ranks would fit", message))
     assert "alive at the peak" in message
     assert peak(shoal, GPT, 2, "auto", "--memory-budget", least) == least
     assert peak(shoal, GPT, ranks, "auto", "--memory-budget", budget) <= budget
