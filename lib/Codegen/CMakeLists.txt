@@ -27,9 +27,11 @@ shoal_library(ShoalCodegen
   Gpu/PlaceRows.cpp
   Gpu/ScatterKernels.cpp
   Gpu/SortScatter.cpp
+  Gpu/SplitSelection.cpp
   Gpu/SplitSort.cpp
   Gpu/Spread.cpp
   Gpu/Thread.cpp
+  Gpu/Transposes.cpp
   IndexExpr.cpp
   KernelOps.cpp
   Rewrite/AccumulateInPlace.cpp

@@ -16,7 +16,7 @@ using namespace mlir;
 
 void shoal::buildLoweringPipeline(OpPassManager &passes, bool isForGpu) {
   passes.addPass(codegen::createCleanUpPass());
-  passes.addPass(codegen::createDecomposePass());
+  passes.addPass(codegen::createDecomposePass({.gathersSelected = isForGpu}));
   passes.addPass(codegen::createLowerContractionsPass());
   passes.addPass(codegen::createLowerReductionsPass({.cutsBlocks = !isForGpu}));
   // Accumulation counts uses, so what the passes before it left unused has to go.

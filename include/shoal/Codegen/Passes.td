@@ -28,6 +28,8 @@ def DecomposePass : CodegenPass<"codegen-decompose"> {
     cases 0, 1, .... A generic with no reduction ends with one result, an identity map for it, and
     no read of its output operand.
   }];
+  let options = [Option<"gathersSelected", "gather-selected", "bool", "false",
+                        "Decompose select_and_scatter without a scatter">];
 }
 
 def LowerContractionsPass : CodegenPass<"codegen-lower-contractions"> {
@@ -60,9 +62,9 @@ def AccumulateInPlacePass : CodegenPass<"codegen-accumulate-in-place"> {
 def GpuSpreadPass : CodegenPass<"codegen-gpu-spread"> {
   let summary = "Rewrite the ops that would keep few of a GPU's threads busy";
   let description = [{
-    Expects lowered reductions. A long reduction or associative scan with few lines works on pieces
-    first, and then on their totals. A sort too long for one block sorts runs and merges them. A
-    scatter whose windows may often meet sorts them by target and is marked `kernel.sorted`; the
+    Expects lowered reductions. A long reduction, argmax or associative scan with few lines works on
+    pieces first, and then on their totals. A sort too long for one block sorts runs and merges them.
+    A scatter whose windows may often meet sorts them by target and is marked `kernel.sorted`; the
     updates of each element keep their order. Only shapes decide, so results repeat bit for bit.
   }];
 }

@@ -78,6 +78,8 @@ public:
 
   /// Put before the name of each function of the C math library that a kernel calls.
   std::string libraryPrefix;
+  /// Whether one instruction rounds an f32 to f16 or bf16.
+  bool roundsNatively = false;
 };
 
 } // namespace shoal::codegen

@@ -100,6 +100,10 @@ Register roundTo(Builder &b, Register real, Type type) {
     return b.CreateFPCast(real, Builder::typeLike(real, getRegisterType(b, type)));
   if (real->getType()->getScalarType()->isDoubleTy())
     real = roundToOdd(b, real);
+  if (b.roundsNatively) {
+    llvm::Type *narrow = Builder::typeLike(real, type.isF16() ? b.getHalfTy() : b.getBFloatTy());
+    return b.CreateFPExt(b.CreateFPTrunc(real, narrow), real->getType());
+  }
   return type.isF16() ? roundToF16(b, real) : roundToBF16(b, real);
 }
 

@@ -74,6 +74,7 @@ public:
     for (auto [plan, known, kernel] : llvm::zip_equal(plans, facts, program.kernels)) {
       Builder builder(unit->getContext());
       builder.libraryPrefix = libdevicePrefix;
+      builder.roundsNatively = true;
       PtxThread thread(builder, unit->getModule(), kernel.symbol, known);
       if (failed(emit(builder, thread, plan, known, kernel)))
         return failure();

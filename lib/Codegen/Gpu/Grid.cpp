@@ -43,6 +43,8 @@ void Grid::deal(const Team &team, int64_t count, function_ref<void(Register)> bo
   Register size = b.getInt64(team.size);
   auto visit = [&](Register round) { body(b.CreateAdd(b.CreateMul(round, size), team.member)); };
   control.when(team.isActive, [&] {
+    if (count == 0)
+      return;
     if (count < team.size)
       return control.when(b.CreateICmpULT(team.member, b.getInt64(count)),
                           [&] { body(team.member); });
@@ -65,6 +67,11 @@ Storage Grid::allocateShared(const Team &team, Type elementType, int64_t count) 
   return storage;
 }
 
+void Grid::barrier() {
+  thread.barrier();
+  isExchanging = false;
+}
+
 void Grid::reduce(const Team &team, Register value,
                   function_ref<Register(Register, Register)> combine,
                   function_ref<void(Register)> use) {
@@ -76,6 +83,8 @@ void Grid::reduce(const Team &team, Register value,
     return control.when(isFirst, [&] { use(value); });
 
   // Members in different warps meet in the shared memory that lies past all allocations.
+  if (std::exchange(isExchanging, true))
+    thread.barrier();
   llvm::Type *type = value->getType();
   llvm::Type *stored = type->isIntOrIntVectorTy(1) ? type->getWithNewBitWidth(8) : type;
   auto sizeBytes = static_cast<int64_t>(stored->getPrimitiveSizeInBits() / 8);
@@ -98,7 +107,6 @@ void Grid::reduce(const Team &team, Register value,
     }
     use(value);
   });
-  thread.barrier();
 }
 
 } // namespace shoal::codegen::gpu

@@ -41,6 +41,8 @@ public:
   /// The team's own `count` elements of shared memory.
   Storage allocateShared(const Team &team, Type elementType, int64_t count);
 
+  /// Every thread of the block must reach this and `reduce`, outside any loop.
+  void barrier();
   /// Combines the members' values in a fixed order, and runs `use` in the first member.
   void reduce(const Team &team, Register value, function_ref<Register(Register, Register)> combine,
               function_ref<void(Register)> use);
@@ -53,6 +55,8 @@ private:
   Thread &thread;
   runtime::Kernel &kernel;
   int64_t allocatedBytes = 0;
+  /// Whether some thread may still be reading the partial results of the last reduction.
+  bool isExchanging = false;
 };
 
 inline int64_t ceilPowerOfTwo(int64_t number) {

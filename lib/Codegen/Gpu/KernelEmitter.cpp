@@ -20,7 +20,12 @@ static SmallVector<Value> getBuffers(const KernelPlan &plan) {
 
 static int64_t countPointRegisters(const KernelPlan &plan) {
   auto registersOf = [](Value value) { return elementBytes(elementTypeOf(value)) == 8 ? 2 : 1; };
-  int64_t registers = 0;
+  // A long formula holds more of its intermediate values at once.
+  constexpr int64_t costPerRegister = 32;
+  int64_t cost = 0;
+  for (Operation &op : plan.function.front())
+    cost += getCost(&op);
+  int64_t registers = cost / costPerRegister;
   for (Value argument : plan.function.getArguments())
     registers += countOf(argument) > 1 ? registersOf(argument) : 0;
   for (const Stage &stage : plan.stages)
@@ -97,11 +102,36 @@ void KernelEmitter::spread(int64_t count, unsigned lanes, PointBody body) {
   visit(b.CreateSub(item, b.getInt64(vectors)), rest, count - rest, 1);
 }
 
+// A warp covers a few rows by a few vectors, so that its loads and its stores both use all of each
+// sector of memory that they touch.
+void KernelEmitter::spreadInPatches(int64_t count, const TransposedRead &read, PointBody body) {
+  constexpr int64_t sectorBytes = 32;
+  unsigned lanes = getLanes(read.rowLength);
+  int64_t rows = count / read.rowLength, vectors = read.rowLength / lanes;
+  int64_t patchRows =
+      std::min({sectorBytes / read.elementBytes, warpThreads / 2, ceilPowerOfTwo(rows)});
+  Shape shape{llvm::divideCeilSigned(rows, patchRows), vectors, patchRows};
+  spread(product(shape), 1, [&](Elements &scalars, const IndexExpr &item) {
+    Index place = frame.space.unflatten(item, shape);
+    IndexExpr anyRow = place[0] * patchRows + place[2];
+    control.when(scalars.isWithin(anyRow, rows), [&] {
+      IndexExpr row = frame.bind(scalars.emitIndex(anyRow), rows);
+      IndexExpr vector = frame.bind(scalars.emitIndex(place[1]), vectors);
+      Elements elements(frame, lanes);
+      body(elements, row * read.rowLength + vector * lanes + elements.getLane());
+    });
+  });
+}
+
 void KernelEmitter::emitPointwise() {
   const Stage &stage = plan.stages.front();
-  spread(stage.pointCount, maxLanes, [&](Elements &elements, const IndexExpr &position) {
+  auto body = [&](Elements &elements, const IndexExpr &position) {
     storeElementalRoots(stage, elements, position);
-  });
+  };
+  if (auto read = findTransposedRead(frame, plan.function, stage.pointCount, body))
+    spreadInPatches(stage.pointCount, *read, body);
+  else
+    spread(stage.pointCount, maxLanes, body);
 }
 
 void KernelEmitter::emitInsertSlice(tensor::InsertSliceOp op) {
@@ -151,17 +181,36 @@ Team KernelEmitter::formRowTeams() {
   return grid.formTeams(plan.rows, size);
 }
 
+void KernelEmitter::sweepRow(const Team &team, int64_t length, PointBody body) {
+  unsigned lanes = getLanes(length), apart = std::min(maxLanes, 4U);
+  // Rows of an odd length are not aligned. A member then keeps several loads in flight by taking
+  // points that lie a team's width apart.
+  int64_t span = team.size * apart, rounds = lanes == 1 && apart > 1 ? length / span : 0;
+  if (rounds > 0)
+    control.when(team.isActive, [&] {
+      IndexExpr member = frame.bind(team.member, team.size);
+      control.repeat(rounds, [&](const IndexExpr &round) {
+        Elements elements(frame, apart);
+        body(elements, round * span + elements.getLane() * team.size + member);
+      });
+    });
+  int64_t vectors = (length - rounds * span) / lanes;
+  grid.deal(team, vectors, [&](Register number) {
+    IndexExpr vector = frame.bind(number, vectors);
+    Elements elements(frame, lanes);
+    body(elements, vector * lanes + elements.getLane() + rounds * span);
+  });
+}
+
 void KernelEmitter::emitStage(const Stage &stage, const Team &team, const IndexExpr &row) {
   int64_t length = stage.pointCount / plan.rows;
-  unsigned lanes = getLanes(length);
   SmallVector<std::pair<kernel::ReduceOp, llvm::AllocaInst *>> reductions;
   for (Operation *root : stage.roots)
     if (auto op = dyn_cast<kernel::ReduceOp>(root))
       reductions.push_back({op, startAccumulator(op, 1)});
-  grid.deal(team, length / lanes, [&](Register number) {
-    IndexExpr vector = frame.bind(number, length / lanes);
-    Elements elements(frame, lanes);
-    IndexExpr position = row * length + vector * lanes + elements.getLane();
+  sweepRow(team, length, [&](Elements &elements, const IndexExpr &place) {
+    IndexExpr position = row * length + place;
+    unsigned lanes = elements.getLanes();
     storeElementalRoots(stage, elements, position);
     for (auto [op, accumulator] : reductions) {
       Register terms = b.splat(elements.getAt(op.getInput(), position), lanes);
@@ -184,7 +233,7 @@ void KernelEmitter::emitRows() {
   }
   for (const Stage &stage : plan.stages) {
     if (&stage != &plan.stages.front())
-      thread.barrier();
+      grid.barrier();
     emitStage(stage, team, row);
     publish(stage);
   }

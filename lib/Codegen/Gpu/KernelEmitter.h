@@ -3,6 +3,7 @@
 
 #include "Emit/KernelBody.h"
 #include "Gpu/Grid.h"
+#include "Gpu/Transposes.h"
 
 namespace shoal::codegen::gpu {
 
@@ -27,6 +28,9 @@ private:
 
   /// Gives each thread `lanes` consecutive points, or one of those that are left over.
   void spread(int64_t count, unsigned lanes, PointBody body);
+  void spreadInPatches(int64_t count, const TransposedRead &read, PointBody body);
+  /// Gives the members of a team the points of a row of this length.
+  void sweepRow(const Team &team, int64_t length, PointBody body);
   /// The most lanes that divide `run`.
   unsigned getLanes(int64_t run) const;
 

@@ -50,6 +50,13 @@ static Error linkFile(Module &module, const std::string &path) {
     internalizeModule(linked,
                       [&](const GlobalValue &value) { return !names.contains(value.getName()); });
   };
+  // Many inlined copies of these long functions would need more registers than a thread has.
+  for (Function &called : module)
+    if (Function *function = (*library)->getFunction(called.getName());
+        function && !function->isIntrinsic()) {
+      function->removeFnAttr(Attribute::AlwaysInline);
+      function->addFnAttr(Attribute::NoInline);
+    }
   if (Linker::linkModules(module, std::move(*library), Linker::LinkOnlyNeeded, hideLinked))
     return createStringError("it cannot be linked");
   return Error::success();

@@ -126,6 +126,7 @@ struct GpuSpreadPass : impl::GpuSpreadPassBase<GpuSpreadPass> {
         return;
       TypeSwitch<Operation *>(op)
           .Case<kernel::ReduceOp>(splitReduction)
+          .Case<linalg::GenericOp>(splitSelection)
           .Case<prim::ScanOp>(splitScan)
           .Case<prim::SortOp>(splitSort)
           .Case<prim::ScatterOp>(sortScatter);

@@ -145,6 +145,8 @@ void decomposeGeneric(linalg::GenericOp op) {
 }
 
 struct DecomposePass : impl::DecomposePassBase<DecomposePass> {
+  using Base::Base;
+
   void runOnOperation() override {
     SmallVector<Operation *> ops;
     walkStep(getOperation(), [&](Operation *op) { ops.push_back(op); });
@@ -152,7 +154,9 @@ struct DecomposePass : impl::DecomposePassBase<DecomposePass> {
       TypeSwitch<Operation *>(op)
           .Case<linalg::GenericOp>(decomposeGeneric)
           .Case<prim::ReduceWindowOp>(decomposeReduceWindow)
-          .Case<prim::SelectAndScatterOp>(decomposeSelectAndScatter)
+          .Case([&](prim::SelectAndScatterOp typed) {
+            decomposeSelectAndScatter(typed, gathersSelected);
+          })
           .Case<prim::ConvolutionOp>(decomposeConvolution)
           .Case<spmd::LocalSliceOp>(decomposeLocalSlice)
           .Case<tensor::ConcatOp>(decomposeConcat)

@@ -95,11 +95,57 @@ static Value selectPositions(Rewriter &rewriter, prim::SelectAndScatterOp op) {
       .getResult(1);
 }
 
-void decomposeSelectAndScatter(prim::SelectAndScatterOp op) {
+/// Folds into each element, in their order, the sources of the windows that selected it.
+static Value gatherSelected(Rewriter &rewriter, prim::SelectAndScatterOp op) {
+  ArrayRef<int64_t> shape = shapeOf(op), windows = shapeOf(op.getSource());
+  int64_t tensorRank = shape.size();
+  Shape candidates, low, high, ones(tensorRank, 1);
+  SmallVector<AffineExpr> places;
+  for (int64_t dim = 0; dim < tensorRank; ++dim) {
+    int64_t stride = op.getStrides()[dim], before = op.getLow()[dim];
+    // The last window that can cover element i is number (i + before) / stride.
+    int64_t first = llvm::divideFloorSigned(before, stride);
+    int64_t last = llvm::divideFloorSigned(shape[dim] - 1 + before, stride);
+    candidates.push_back(llvm::divideCeilSigned(op.getWindow()[dim], stride));
+    low.push_back(candidates.back() - 1 - first);
+    high.push_back(last + 1 - windows[dim]);
+    places.push_back((rewriter.getAffineDimExpr(dim) + (before - first * stride)).floorDiv(stride) +
+                     rewriter.getAffineDimExpr(tensorRank + dim));
+  }
+  Value positions = selectPositions(rewriter, op);
+  Type positionType = elementTypeOf(positions);
+  Value none = rewriter.splat({}, rewriter.getIntegerAttr(positionType, -1));
+  SmallVector<Value> operands{rewriter.empty(candidates, rewriter.getI1Type()),
+                              pad(rewriter, positions, none, low, high, ones),
+                              pad(rewriter, op.getSource(),
+                                  zeros(rewriter, {}, elementTypeOf(op.getSource())), low, high,
+                                  ones)};
+  SmallVector<AffineMap> maps{
+      rewriter.project(2 * tensorRank, llvm::to_vector(llvm::seq(tensorRank, 2 * tensorRank)))};
+  maps.append(2, AffineMap::get(2 * tensorRank, 0, places, rewriter.getContext()));
+  auto receive = [&](ValueRange elements) -> SmallVector<Value> {
+    Value own = rewriter.integer(0, rewriter.getIndexType());
+    for (auto [dim, size] : llvm::enumerate(shape)) {
+      own = arith::MulIOp::create(rewriter, own, rewriter.integer(size, own.getType()));
+      own = arith::AddIOp::create(rewriter, own, linalg::IndexOp::create(rewriter, dim));
+    }
+    Value isSelected =
+        arith::CmpIOp::create(rewriter, arith::CmpIPredicate::eq, elements[1],
+                              arith::IndexCastOp::create(rewriter, positionType, own));
+    Value next = rewriter.inlineRegion(op.getScatter(), {elements[3], elements[2]}).front();
+    return {arith::SelectOp::create(rewriter, isSelected, next, elements[3])};
+  };
+  return rewriter.fold(operands, maps, rewriter.broadcastScalar(op.getInit(), shape), receive)
+      .getResult(0);
+}
+
+void decomposeSelectAndScatter(prim::SelectAndScatterOp op, bool gathers) {
   Rewriter rewriter(op);
   int64_t windowCount = countOf(op.getSource());
   if (windowCount == 0)
     return replaceOp(op, rewriter.broadcastScalar(op.getInit(), shapeOf(op)));
+  if (gathers && countOf(op) > 1)
+    return replaceOp(op, gatherSelected(rewriter, op));
   Value positions = rewriter.reshape(selectPositions(rewriter, op), {windowCount, 1});
   Value updates = rewriter.reshape(op.getSource(), {windowCount});
   Value start = rewriter.broadcastScalar(op.getInit(), {countOf(op)});

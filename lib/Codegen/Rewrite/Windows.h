@@ -7,7 +7,8 @@
 namespace shoal::codegen {
 
 void decomposeReduceWindow(prim::ReduceWindowOp op);
-void decomposeSelectAndScatter(prim::SelectAndScatterOp op);
+/// If it `gathers`, each element looks through its windows: more work, but all of it parallel.
+void decomposeSelectAndScatter(prim::SelectAndScatterOp op, bool gathers);
 /// Leaves a floating-point convolution for the library, unless an operand has no elements.
 void decomposeConvolution(prim::ConvolutionOp op);
 
