@@ -14,6 +14,13 @@ static bool passesThrough(Operation *op) { return isa<prim::BarrierOp, spmd::Pin
 
 bool isLoop(Operation *op) { return isa<scf::ForOp, scf::WhileOp>(op); }
 
+bool isInLoop(Operation *op) {
+  while ((op = op->getParentOp()))
+    if (isLoop(op))
+      return true;
+  return false;
+}
+
 bool hasCarries(Operation *op) {
   return isLoop(op) || isa<scf::IfOp, scf::IndexSwitchOp>(op) || passesThrough(op);
 }

@@ -13,13 +13,6 @@ double countRuns(Operation *op) {
   return runs;
 }
 
-static bool isInLoop(Operation *op) {
-  while ((op = op->getParentOp()))
-    if (isLoop(op))
-      return true;
-  return false;
-}
-
 /// A breadth-first search, whose queue is the list of members.
 class DimensionTracer::Trace {
 public:

@@ -1,5 +1,6 @@
 #include "OverBudget.h"
 
+#include "shoal/Analysis/Carries.h"
 #include "shoal/Analysis/StateGroups.h"
 #include "shoal/Codegen/Passes.h"
 #include "shoal/Transforms/Strategy.h"
@@ -174,6 +175,16 @@ private:
 
   /// `leanest` is the strategy of the first attempt.
   LogicalResult finish(Strategy leanest, bool recordsStrategies) {
+    if (!fastest && llvm::any_of(listOps(step.front()), isLoop)) {
+      Trial hoisted = std::move(*std::exchange(first, std::nullopt));
+      step->setAttr(shardInLoopsAttrName, UnitAttr::get(step.getContext()));
+      if (failed(attempt(uniform(leanest))))
+        return failure();
+      if (hoisted.plan.peakBytes <= first->plan.peakBytes) {
+        step->removeAttr(shardInLoopsAttrName);
+        first = std::move(hoisted);
+      }
+    }
     if (fastest) {
       record(step, *fastest, recordsStrategies);
       return success();

@@ -117,3 +117,13 @@ def test_the_advice_for_too_small_a_budget_works(shoal: Shoal) -> None:
     assert "alive at the peak" in message
     assert peak(shoal, GPT, 2, "auto", "--memory-budget", least) == least
     assert peak(shoal, GPT, ranks, "auto", "--memory-budget", budget) <= budget
+
+
+def test_micro_batches_are_reduced_one_by_one_only_if_memory_is_short(shoal):
+    case = BY_NAME["grad_accum"]
+    flags = [*Layout(4, "fsdp").flags, "--bucket-size", 1]
+    roomy = shoal.plan(case.step, *flags)
+    budget = roomy["peak_bytes_per_rank"] - 1
+    tight = shoal.run(case.step, *case.flags, *flags, "--memory-budget", budget)
+    case.assert_matches(tight.results)
+    assert moved_bytes(tight.report, "reduce_scatter") == 3 * moved_bytes(roomy, "reduce_scatter")

@@ -26,6 +26,7 @@ struct Carry {
 bool hasCarries(mlir::Operation *op);
 llvm::SmallVector<Carry> getCarries(mlir::Operation *op);
 bool isLoop(mlir::Operation *op);
+bool isInLoop(mlir::Operation *op);
 
 /// How often a loop runs its body. A while loop, and any other op, counts once.
 int64_t getTripCount(mlir::Operation *op);

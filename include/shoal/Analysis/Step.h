@@ -18,6 +18,7 @@ constexpr llvm::StringLiteral indexLimitAttrName = "shoal.index_limit";
 constexpr llvm::StringLiteral reasonAttrName = "shoal.reason";
 constexpr llvm::StringLiteral updateAttrName = "shoal.update_placement";
 constexpr llvm::StringLiteral keepGatheredAttrName = "shoal.keep_gathered";
+constexpr llvm::StringLiteral shardInLoopsAttrName = "shoal.shard_in_loops";
 constexpr llvm::StringLiteral strategyAttrName = "shoal.strategy";
 constexpr llvm::StringLiteral dataAxesAttrName = "shoal.data_axes";
 

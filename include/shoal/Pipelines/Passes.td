@@ -11,8 +11,9 @@ def FitMemoryPass : Pass<"shoal-fit-memory", "::mlir::ModuleOp"> {
 
     Under `auto`, gives each weight a `shoal.strategy`. Under any strategy that shards weights, marks
     as many as the budget has room for with `shoal.keep_gathered`, so that the backward pass need not
-    gather them again. If nothing fits, the error gives the least budget that would, the largest
-    tensors alive at the peak, and a rank count that fits.
+    gather them again. Where whole weights and accumulators do not fit beside a loop over
+    micro-batches, sets `shoal.shard_in_loops`. If nothing fits, the error gives the least budget
+    that would, the largest tensors alive at the peak, and a rank count that fits.
 
     {{example test/Pipelines/fit-memory.mlir}}
   }];

@@ -114,7 +114,9 @@ def PropagatePlacementsPass : StepPass<"shoal-propagate-placements"> {
     can divide is divided so; any other takes the division that sends least. A partial sum stays
     partial through linear ops and loop accumulators where that merges it with another or shrinks
     it, and is otherwise reduced where it is made. A weight is gathered at most once for the forward
-    pass and once for the backward pass, outside any loop that does not change it.
+    pass and once for the backward pass, outside any loop that does not change it. A function
+    with `shoal.shard_in_loops` trades traffic for memory: it gathers and reduces in every
+    iteration.
 
     An op that cannot be divided runs whole on every rank. Each gather of the batch gets a remark
     with its cost.
@@ -129,7 +131,7 @@ def AdvanceUpdatesPass : StepPass<"shoal-advance-updates"> {
     Expects layouts. Gathers the ops that update one weight and its optimizer state, and puts them
     where their gradients exist and nothing else reads the old values, so that the gradient's memory
     is free for the rest of the backward pass. A clip by the global norm keeps all of them at the
-    end.
+    end. A large gradient that comes just before the last use of its gathered weight moves after it.
 
     {{example test/Transforms/advance-updates.mlir}}
   }];

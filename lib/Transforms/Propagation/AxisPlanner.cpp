@@ -186,12 +186,15 @@ AxisPlan planAxis(const Axis &axis) {
     if (op->getNumResults() == 1 && !hasCarries(op) && eager.ops[op].back() == partialSum)
       sums.insert(op->getResult(0));
 
+  bool shardsInLoops = axis.step->hasAttr(shardInLoopsAttrName);
   auto getLinearOperands = [&](Operation *op) -> SmallVector<ShardingRule::Operands, 1> {
     const ShardingRule &rule = axis.rules[op];
     if (sums.contains(op->getResult(0)))
       return {rule.accumulators};
     // A stack of gradients that ends up sharded is never whole: each layer is scattered into it.
-    bool fillsShards = !rule.indexed.empty() && wishes.lookup(op->getResult(0)).isShard();
+    // Nor is an accumulator, if memory is short.
+    bool fillsShards = (!rule.indexed.empty() || (shardsInLoops && isInLoop(op))) &&
+                       wishes.lookup(op->getResult(0)).isShard();
     if (fillsShards || !axis.getBatchSplits(op).empty())
       return {};
     return rule.linearIn;

@@ -18,8 +18,11 @@ bool gathers(const Conversion &conversion) {
                       });
 }
 
-/// The op before which a value is converted: the outermost loop that does not change it.
+/// The op before which a value is converted: the outermost loop that does not change it, unless
+/// memory is short.
 Operation *findAnchor(Value value, Operation *user) {
+  if (user->getParentOfType<func::FuncOp>()->hasAttr(shardInLoopsAttrName))
+    return user;
   Operation *anchor = user;
   for (Operation *op = user; op->getBlock() != value.getParentBlock(); op = op->getParentOp())
     if (isLoop(op->getParentOp()))

@@ -177,7 +177,8 @@ LogicalResult propagate(func::FuncOp step) {
   if (failed(verifyPlaced(step)))
     return failure();
   pinRedistributions(step);
-  hoistWeightOps(listOps(step.front()));
+  if (!step->hasAttr(shardInLoopsAttrName))
+    hoistWeightOps(listOps(step.front()));
 
   spmd::MeshAttr mesh = spmd::getMesh(step);
   auto dataAxes = step->getAttrOfType<ArrayAttr>(dataAxesAttrName);

@@ -28,6 +28,7 @@ public:
       : step(step), ops(llvm::make_pointer_range(step.front().without_terminator())) {}
 
   void run() {
+    freeWeightsFirst();
     findPasses();
     findTimes();
     std::multimap<int64_t, SmallVector<Operation *>> updates;
@@ -54,6 +55,39 @@ public:
   }
 
 private:
+  /// Where a weight's gradient comes just before the last use of the gathered weight, swaps the
+  /// two, so that the whole weight and the whole gradient are never alive together.
+  void freeWeightsFirst() {
+    std::optional<size_t> gradient;
+    for (size_t position : llvm::seq(ops.size())) {
+      Operation *op = ops[position];
+      if (spmd::ShardingRule::of(op).flops == 0)
+        continue;
+
+      if (gradient && endsGatheredWeight(op, getSizeBytes(ops[*gradient]->getResult(0))))
+        advance(position, *gradient);
+      gradient = op->hasAttr(batchReductionAttrName) ? std::optional(position) : std::nullopt;
+    }
+  }
+
+  static bool endsGatheredWeight(Operation *op, int64_t gradientBytes) {
+    return llvm::any_of(op->getOperands(), [&](Value operand) {
+      return operand.getDefiningOp<spmd::RedistributeOp>() &&
+             getSizeBytes(operand) >= std::max(gradientBytes / 2, getSizeBytes(op->getResult(0))) &&
+             llvm::none_of(operand.getUsers(), [&](Operation *user) {
+               return user->getBlock() != op->getBlock() || op->isBeforeInBlock(user);
+             });
+    });
+  }
+
+  /// Lists the op at `from` at `to`, unless it needs more than constants from between the two.
+  void advance(size_t from, size_t to) {
+    for (Operation *producer : getProducers(ops[from]))
+      if (!producer->isBeforeInBlock(ops[to]) && !isShapeless(producer->getResult(0)))
+        return;
+    std::rotate(ops.begin() + to, ops.begin() + from, ops.begin() + from + 1);
+  }
+
   /// All that the batch needs, and the reductions of what it gives. Ops with effects stay in order.
   void findPasses() {
     for (Operation *op : llvm::reverse(ops))
