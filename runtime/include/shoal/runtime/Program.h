@@ -12,7 +12,19 @@ namespace shoal::runtime {
 
 /// A Bool takes one byte, which is 0 or 1.
 enum class ElementType : uint8_t {
-  Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64
+  Bool,
+  I8,
+  I16,
+  I32,
+  I64,
+  U8,
+  U16,
+  U32,
+  U64,
+  F16,
+  BF16,
+  F32,
+  F64
 };
 
 /// Ranks are numbered row-major over the axes.
@@ -62,9 +74,10 @@ struct Signature {
 };
 
 /// `offsetBytes` into the rank's arena or the program's constants. If `indexOffsetBytes` is not
-/// negative, the i64 there in the arena, times `indexScaleBytes`, is added at run time. For a GPU the
-/// host adds it: that is free if the i64 is a For's counter or a RankIndex; any other index, like
-/// any predicate or selector, is fetched from the device, which stalls it and rules out a graph.
+/// negative, the i64 there in the arena, times `indexScaleBytes`, is added at run time. For a GPU
+/// the host adds it: that is free if the i64 is a For's counter or a RankIndex; any other index,
+/// like any predicate or selector, is fetched from the device, which stalls it and rules out a
+/// graph.
 struct Address {
   enum class Space : uint8_t { Arena, Constants };
   Space space = Space::Arena;
@@ -134,7 +147,15 @@ struct Convolution {
 };
 
 enum class CollectiveKind : uint8_t {
-  AllReduce, AllGather, ReduceScatter, AllToAll, Broadcast, Reduce, Scatter, Gather, Permute
+  AllReduce,
+  AllGather,
+  ReduceScatter,
+  AllToAll,
+  Broadcast,
+  Reduce,
+  Scatter,
+  Gather,
+  Permute
 };
 
 /// Max and Min return NaN if any rank holds one. Ranks are combined in rank order, and 16-bit
