@@ -191,3 +191,27 @@ func.func @high_half(%x: tensor<4xui32>) {
   %0 = chlo.mulhi %x, %x : tensor<4xui32>, tensor<4xui32> -> tensor<4xui32>
   return
 }
+
+// -----
+
+// StableHLO's own conversion to linalg leaves sorts and scatters with converted regions.
+// CHECK-LABEL: func.func @main(
+// CHECK:         prim.sort
+// CHECK-NEXT:    ^bb0(%[[LEFT:.+]]: f32, %[[RIGHT:.+]]: f32):
+// CHECK:           %[[LESS:.+]] = arith.cmpf olt, %[[LEFT]], %[[RIGHT]] : f32
+// CHECK-NEXT:      prim.yield %[[LESS]]
+#scalar = affine_map<() -> ()>
+func.func @converted_region(%x: tensor<4xf32>) {
+  %0 = "stablehlo.sort"(%x) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %1 = tensor.empty() : tensor<i1>
+    %2 = linalg.generic {indexing_maps = [#scalar, #scalar, #scalar], iterator_types = []}
+        ins(%a, %b : tensor<f32>, tensor<f32>) outs(%1 : tensor<i1>) {
+    ^bb0(%left: f32, %right: f32, %out: i1):
+      %3 = arith.cmpf olt, %left, %right : f32
+      linalg.yield %3 : i1
+    } -> tensor<i1>
+    stablehlo.return %2 : tensor<i1>
+  }) : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}

@@ -82,3 +82,26 @@ func.func @until_large(%x: tensor<f32>, %y: tensor<2xf32>, %limit: tensor<f32>) 
   }
   return %0#1 : tensor<2xf32>
 }
+
+// -----
+
+// Micro-batches of 8 rows: the loop indexes the 3 chunks, and leaves the rows free to be split.
+// CHECK-LABEL: func.func @main(
+// CHECK:         %[[CHUNKS:.+]] = prim.reshape %arg0 : tensor<24xf32> -> tensor<3x8xf32>
+// CHECK:         scf.for
+// CHECK:           tensor.extract_slice %[[CHUNKS]][%{{.+}}, 0] [1, 8]
+// CHECK:           tensor.extract_slice %arg0[%{{.+}}] [6]
+func.func @micro_batches(%x: tensor<24xf32>, %y: tensor<8xf32>, %z: tensor<6xf32>)
+    -> (tensor<8xf32>, tensor<6xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %c8 = arith.constant 8 : index
+  %0:2 = scf.for %i = %c0 to %c3 step %c1 iter_args(%a = %y, %b = %z) -> (tensor<8xf32>, tensor<6xf32>) {
+    %start = arith.muli %i, %c8 : index
+    %chunk = tensor.extract_slice %x[%start] [8] [1] : tensor<24xf32> to tensor<8xf32>
+    %unaligned = tensor.extract_slice %x[%start] [6] [1] : tensor<24xf32> to tensor<6xf32>
+    scf.yield %chunk, %unaligned : tensor<8xf32>, tensor<6xf32>
+  }
+  return %0#0, %0#1 : tensor<8xf32>, tensor<6xf32>
+}

@@ -117,3 +117,26 @@ module attributes {spmd.mesh = #spmd.mesh<data = 2>} {
     return
   }
 }
+
+// -----
+
+// A body loses its boxes and its branches.
+// CHECK-LABEL: func.func @main(
+// CHECK:         ^bb0(%[[X:.+]]: f32, %[[FLAG:.+]]: i1, %{{.+}}: f32):
+// CHECK-NEXT:      %[[NEGATED:.+]] = arith.negf %[[X]]
+// CHECK-NEXT:      arith.select %[[FLAG]], %[[NEGATED]], %[[X]]
+func.func @body(%x: tensor<4xf32>, %flags: tensor<4xi1>) -> tensor<4xf32> {
+  %0 = linalg.map ins(%x, %flags : tensor<4xf32>, tensor<4xi1>) outs(%x : tensor<4xf32>)
+      (%a: f32, %flag: i1, %out: f32) {
+    %box = tensor.from_elements %a : tensor<f32>
+    %b = tensor.extract %box[] : tensor<f32>
+    %1 = scf.if %flag -> f32 {
+      %2 = arith.negf %b : f32
+      scf.yield %2 : f32
+    } else {
+      scf.yield %b : f32
+    }
+    linalg.yield %1 : f32
+  }
+  return %0 : tensor<4xf32>
+}

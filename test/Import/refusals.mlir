@@ -90,3 +90,11 @@ func.func @upstream_op(%x: tensor<4xf32>, %i: tensor<2x1xi32>) -> tensor<2x1xf32
   %0 = tensor.gather %x[%i] gather_dims([0]) : (tensor<4xf32>, tensor<2x1xi32>) -> tensor<2x1xf32>
   return %0 : tensor<2x1xf32>
 }
+
+// -----
+
+func.func @integer_softmax(%x: tensor<4xi32>) -> tensor<4xi32> {
+  // expected-error @below {{Shoal does not support this use of 'linalg.softmax'}}
+  %0 = linalg.softmax dimension(0) ins(%x : tensor<4xi32>) outs(%x : tensor<4xi32>) -> tensor<4xi32>
+  return %0 : tensor<4xi32>
+}

@@ -50,7 +50,8 @@ def SimplifyPass : ImportPass<"shoal-simplify"> {
   let description = [{
     Expects the core form. Folds splats, transposes and broadcasts into generics, and a transpose of
     a contraction or convolution into that op. Removes ops that change nothing. A gather or scatter
-    at one index becomes a slice, and a window that covers every prefix becomes a scan.
+    at one index becomes a slice, and a window that covers every prefix becomes a scan. An iota in
+    an index vector becomes a batching dimension, and a loop over chunks indexes a dimension of its own.
 
     It merges no equal values, since the batch analysis ties dimensions through shared ones, and it
     fuses no arithmetic. Partitioned IR is left alone.

@@ -93,6 +93,16 @@ Values rewriteAsWhile(OpsBuilder &b, scf::ForOp loop) {
   return result.getResults().drop_front();
 }
 
+/// Both sides may run, since no scalar op of the core form traps.
+Values rewriteAsSelect(OpsBuilder &b, scf::IfOp choice) {
+  if (choice.getNumResults() == 0)
+    return {};
+  Values results = cloneBody(b, *choice.thenBlock(), {});
+  for (auto [result, otherwise] : llvm::zip_equal(results, cloneBody(b, *choice.elseBlock(), {})))
+    result = arith::SelectOp::create(b, choice.getCondition(), result, otherwise);
+  return results;
+}
+
 Replacement expandAffine(OpsBuilder &b, Operation *op) {
   auto values = affine::expandAffineMap(
       b, b.getLoc(), op->getAttrOfType<AffineMapAttr>("map").getValue(), op->getOperands());
@@ -120,7 +130,9 @@ Replacement normalizeControlOp(OpsBuilder &b, Operation *op, Refusals &refusals)
     return std::nullopt;
   }
   if (op->getParentOfType<linalg::GenericOp>()) {
-    refusals.add("loops and branches in the body of a linalg op", op->getLoc());
+    if (auto choice = dyn_cast<scf::IfOp>(op); choice && isMemoryEffectFree(op))
+      return rewriteAsSelect(b, choice);
+    refusals.add("loops and switches in the body of a linalg op", op->getLoc());
     return std::nullopt;
   }
   if (auto loop = dyn_cast<scf::ForOp>(op); loop && !makeBoundsConstant(b, loop))

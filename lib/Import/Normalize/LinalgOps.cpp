@@ -1,6 +1,7 @@
 // Brings the linalg dialect into the core form.
 #include "Normalize/Steps.h"
 
+#include "Support/DeadCode.h"
 #include "Support/Scalar.h"
 #include "shoal/Dialect/Prim/Constraints.h"
 #include "shoal/Dialect/Prim/PrimOps.h"
@@ -87,6 +88,12 @@ Replacement widenAccumulator(OpsBuilder &b, linalg::LinalgOp op) {
   return Values{buildConvert(b, widened.getResult(0), wide, half)};
 }
 
+bool isOnFloats(linalg::SoftmaxOp op) {
+  return op->getNumResults() == 1 && isa<FloatType>(elementOf(op.getInput())) &&
+         op.getInput().getType() == op.getOutput().getType() &&
+         op.getInput().getType() == op->getResult(0).getType();
+}
+
 /// The dimension of an operand that each of `loops` indexes, if they cover it.
 std::optional<Shape> positionsOf(AffineMap map, ArrayRef<unsigned> loops) {
   Shape positions;
@@ -140,16 +147,28 @@ Replacement rewriteConvolution(OpsBuilder &b, linalg::LinalgOp op) {
 
 } // namespace
 
+void unboxBodies(func::FuncOp function) {
+  function.walk([](linalg::LinalgOp op) {
+    Block &body = *op.getBlock();
+    for (auto extract : body.getOps<tensor::ExtractOp>()) {
+      auto box = extract.getTensor().getDefiningOp<tensor::FromElementsOp>();
+      if (box && rankOf(box) == 0)
+        extract.replaceAllUsesWith(box.getElements()[0]);
+    }
+    eraseUnusedScalars(body);
+  });
+}
+
 Replacement normalizeLinalgOp(OpsBuilder &b, Operation *op, Refusals &refusals) {
   if (!isa_and_present<linalg::LinalgDialect>(op->getDialect()) ||
       isa<linalg::IndexOp, linalg::YieldOp>(op))
     return std::nullopt;
-  if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op))
+  if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op); softmax && isOnFloats(softmax))
     if (FailureOr<Values> parts = softmax.decomposeOperation(b); succeeded(parts))
       return parts;
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   if (!structured || op->getNumResults() == 0) {
-    refusals.add("'" + op->getName().getStringRef() + "'", op->getLoc());
+    refusals.add("this use of '" + op->getName().getStringRef() + "'", op->getLoc());
     return std::nullopt;
   }
   SmallVector<AffineMap> maps = structured.getIndexingMapsArray();

@@ -45,10 +45,20 @@ LogicalResult checkTypes(func::FuncOp function, bool allowsIndexTensors) {
   return refusals.report();
 }
 
+bool makesTensorInBody(Operation *op) {
+  return isa<linalg::GenericOp>(op->getParentOp()) &&
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+}
+
 LogicalResult normalizeOps(func::FuncOp function) {
   Refusals refusals;
   boxSignature(function);
+  unboxBodies(function);
   rewriteInOrder(function.front(), [&](OpsBuilder &b, Operation *op) -> Replacement {
+    if (makesTensorInBody(op)) {
+      refusals.add("tensors that are made in the body of a linalg op", op->getLoc());
+      return std::nullopt;
+    }
     for (auto rule : {normalizeLinalgOp, normalizeTensorOp, normalizeControlOp})
       if (Replacement replacement = rule(b, op, refusals))
         return replacement;

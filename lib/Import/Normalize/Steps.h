@@ -12,6 +12,9 @@ Replacement normalizeLinalgOp(OpsBuilder &b, mlir::Operation *op, Refusals &refu
 Replacement normalizeTensorOp(OpsBuilder &b, mlir::Operation *op, Refusals &refusals);
 Replacement normalizeControlOp(OpsBuilder &b, mlir::Operation *op, Refusals &refusals);
 
+/// Removes the tensors with no dimensions that the body of a linalg op only boxes scalars in.
+void unboxBodies(mlir::func::FuncOp function);
+
 /// Makes scalar arguments and results tensors with no dimensions.
 void boxSignature(mlir::func::FuncOp function);
 

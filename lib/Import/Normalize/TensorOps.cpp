@@ -53,8 +53,14 @@ std::optional<Shape> knownValues(ArrayRef<OpFoldResult> values) {
 }
 
 Replacement rewritePad(OpsBuilder &b, tensor::PadOp pad, Refusals &refusals) {
-  std::optional<Shape> low = knownValues(pad.getMixedLowPad());
-  std::optional<Shape> high = knownValues(pad.getMixedHighPad());
+  // Upstream does not verify that each run-time amount has its operand.
+  auto amounts = [&](Dims written, ValueRange operands) -> std::optional<Shape> {
+    if (std::cmp_not_equal(llvm::count_if(written, ShapedType::isDynamic), operands.size()))
+      return std::nullopt;
+    return knownValues(getMixedValues(written, operands, b));
+  };
+  std::optional<Shape> low = amounts(pad.getStaticLow(), pad.getLow());
+  std::optional<Shape> high = amounts(pad.getStaticHigh(), pad.getHigh());
   if (!low || !high) {
     refusals.add("padding by amounts known only at run time", pad.getLoc());
     return std::nullopt;

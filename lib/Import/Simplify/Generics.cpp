@@ -1,6 +1,7 @@
 #include "Simplify/Rules.h"
 
 #include "Support/Constants.h"
+#include "Support/DeadCode.h"
 #include "Support/Scalar.h"
 
 #include "mlir/IR/Matchers.h"
@@ -77,9 +78,7 @@ void foldBody(GenericOp op) {
         replaceInBody(op, scalar.getResult(0), cast<TypedAttr>(cast<Attribute>(folded)));
     }
   }
-  for (Operation &scalar : llvm::make_early_inc_range(llvm::reverse(body)))
-    if (isOpTriviallyDead(&scalar))
-      scalar.erase();
+  eraseUnusedScalars(body);
 }
 
 void dropUnreadInputs(GenericOp op) {

@@ -44,6 +44,8 @@ public:
 
 private:
   mlir::ConstantIntRanges rangeOf(mlir::Value value) const;
+  bool isMultiple(mlir::Value value, int64_t factor) const;
+  Replacement sliceAsChunk(OpsBuilder &b, mlir::tensor::ExtractSliceOp op) const;
   Replacement foldByRange(OpsBuilder &b, mlir::Operation *op);
 
   llvm::DenseMap<mlir::Value, mlir::ConstantIntRanges> ranges;

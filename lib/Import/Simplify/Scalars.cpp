@@ -87,7 +87,54 @@ Replacement ScalarSimplifier::foldByRange(OpsBuilder &b, Operation *op) {
   return std::nullopt;
 }
 
+bool ScalarSimplifier::isMultiple(Value value, int64_t factor) const {
+  auto isConstantMultiple = [&](Value operand) {
+    std::optional<int64_t> number = getConstantIntValue(operand);
+    return number && *number % factor == 0;
+  };
+  // Arithmetic that may have wrapped around has the range of its whole type.
+  Operation *op = value.getDefiningOp();
+  if (!op || rangeOf(value).smin().isNegative())
+    return false;
+  if (isa<arith::MulIOp>(op))
+    return llvm::any_of(op->getOperands(), isConstantMultiple);
+  bool keepsMultiples = isa<arith::AddIOp>(op)
+                            ? isConstantMultiple(op->getOperand(1))
+                            : isa<arith::IndexCastOp>(op) && value.getType().isIndex();
+  return keepsMultiples && isMultiple(op->getOperand(0), factor);
+}
+
+/// A loop that reads `x[i * n : (i + 1) * n]` reads row `i` of `x` cut into chunks. In that form it
+/// indexes only the chunks, and the rows of a micro-batch can still be split among ranks.
+Replacement ScalarSimplifier::sliceAsChunk(OpsBuilder &b, tensor::ExtractSliceOp op) const {
+  Value source = op.getSource();
+  if (source.getParentBlock() == op->getBlock() || !op.hasUnitStride() ||
+      rankOf(op) != rankOf(source))
+    return std::nullopt;
+  SmallVector<OpFoldResult> offsets = op.getMixedOffsets();
+  Shape shape(shapeOf(source)), sizes(shapeOf(op));
+  for (int64_t dim = 0; dim < rankOf(op); ++dim) {
+    auto offset = dyn_cast<Value>(offsets[dim]);
+    int64_t size = sizes[dim];
+    if (!offset || size < 2 || shape[dim] % size != 0 || !isMultiple(offset, size))
+      continue;
+    Value chunk = arith::DivSIOp::create(b, offset, arith::ConstantIndexOp::create(b, size));
+    shape[dim] /= size;
+    shape.insert(shape.begin() + dim + 1, size);
+    sizes.insert(sizes.begin() + dim, 1);
+    offsets[dim] = b.getIndexAttr(0);
+    offsets.insert(offsets.begin() + dim, chunk);
+    b.setInsertionPointAfterValue(source);
+    Value chunks = buildReshape(b, source, shape);
+    b.setInsertionPoint(op);
+    return Values{buildReshape(b, buildSlice(b, chunks, offsets, sizes), shapeOf(op))};
+  }
+  return std::nullopt;
+}
+
 Replacement ScalarSimplifier::simplify(OpsBuilder &b, Operation *op) {
+  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
+    return uniformValue(slice.getSource()) ? std::nullopt : sliceAsChunk(b, slice);
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))
     return simplifyExtract(b, extract);
   if (auto box = dyn_cast<tensor::FromElementsOp>(op); box && rankOf(box) == 0) {

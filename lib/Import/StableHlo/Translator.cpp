@@ -1,6 +1,7 @@
 #include "StableHlo/Translator.h"
 
 #include "StableHlo/Syntax.h"
+#include "Support/Constants.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -8,6 +9,9 @@ using namespace mlir;
 
 namespace shoal::importer {
 namespace {
+
+constexpr const char *notInScalarRegion =
+    "is not supported in the region of a reduction, scatter or sort";
 
 /// The op's name in the tables.
 std::string keyOf(Operation *op) {
@@ -38,7 +42,7 @@ Values lowerOnScalars(SourceOp &op, const Lowering &lowering) {
     return op.inputs;
   if (!op.require(llvm::is_contained({"bitcast_convert", "constant", "get_tuple_element", "tuple"},
                                      lowering.name),
-                  "is not supported in the region of a reduction, scatter or sort"))
+                  notInScalarRegion))
     return {};
   Values results = lowering.lower(op);
   if (SplatElementsAttr splat;
@@ -160,7 +164,7 @@ void Translator::translate(Operation *op, bool onScalars) {
   b.setLoc(op->getLoc());
   if (!isSourceOp(op)) {
     if (onScalars)
-      fail(op, "is not supported in the region of a reduction, scatter or sort");
+      copyOnScalars(op);
     else
       copy(op);
     return;
@@ -201,6 +205,45 @@ Values Translator::lower(SourceOp &op, const Entry &entry, bool onScalars) {
   if (!general)
     return lowerElementwise(op, *entry.elementwise);
   return onScalars ? lowerOnScalars(op, *general) : general->lower(op);
+}
+
+/// StableHLO's own conversion to linalg keeps scatters and sorts, but converts their regions.
+void Translator::copyOnScalars(Operation *op) {
+  auto isScalar = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return type.isIntOrFloat() || (tensor && tensor.getRank() == 0);
+  };
+  if (!llvm::all_of(op->getOperandTypes(), isScalar) ||
+      !llvm::all_of(op->getResultTypes(), isScalar))
+    return fail(op, notInScalarRegion);
+  Values operands = lookup(op->getOperands(), /*onScalars=*/true);
+  auto types =
+      llvm::map_to_vector(op->getResults(), [](Value x) { return signless(elementOf(x)); });
+  if (isa<tensor::ExtractOp, tensor::FromElementsOp, UnrealizedConversionCastOp>(op) &&
+      llvm::equal(ValueRange(operands).getTypes(), types))
+    return bind(op->getResults(), operands);
+  if (isa<tensor::EmptyOp>(op))
+    return bind(op->getResults(), buildConstant(b, b.getZeroAttr(types[0])));
+  if (TypedAttr number = op->getNumResults() == 1 ? uniformValue(op->getResult(0)) : TypedAttr())
+    return bind(op->getResults(), buildConstant(b, number));
+  if (isa<linalg::GenericOp>(op) && op->getNumResults() > 0) {
+    Block &body = op->getRegion(0).front();
+    bind(body.getArguments(), operands);
+    for (Operation &scalar : body.without_terminator())
+      if (ok())
+        translate(&scalar, /*onScalars=*/true);
+    if (ok())
+      bind(op->getResults(), lookup(body.back().getOperands(), /*onScalars=*/true));
+    return;
+  }
+  if (!isa_and_present<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+      operands.empty())
+    return fail(op, notInScalarRegion);
+  Operation *clone = b.clone(*op);
+  clone->setOperands(operands);
+  for (auto [result, type] : llvm::zip_equal(clone->getResults(), types))
+    result.setType(type);
+  bind(op->getResults(), clone->getResults());
 }
 
 void Translator::copy(Operation *op) {

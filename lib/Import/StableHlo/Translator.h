@@ -40,6 +40,7 @@ private:
   void translate(mlir::Operation *op, bool onScalars);
   Values lower(SourceOp &op, const Entry &entry, bool onScalars);
   void copy(mlir::Operation *op);
+  void copyOnScalars(mlir::Operation *op);
 
   OpsBuilder b;
   llvm::StringMap<Entry> entries;

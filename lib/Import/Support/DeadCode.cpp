@@ -170,6 +170,12 @@ void sweep(Block &block, const Liveness &liveness) {
 
 void eraseDeadCode(func::FuncOp function) { sweep(function.front(), Liveness(function)); }
 
+void eraseUnusedScalars(Block &body) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}
+
 void forwardInvariantCarries(func::FuncOp function) {
   function.walk([](Operation *op) {
     if (!isa<scf::ForOp, scf::WhileOp>(op) || !hasLanes(op))

@@ -9,6 +9,9 @@ namespace shoal::importer {
 /// results of branches and barriers.
 void eraseDeadCode(mlir::func::FuncOp function);
 
+/// Erases the unused ops in the body of a linalg op.
+void eraseUnusedScalars(mlir::Block &body);
+
 /// Replaces each carry that never changes with its initial value, which leaves the carry dead.
 void forwardInvariantCarries(mlir::func::FuncOp function);
 
