@@ -92,6 +92,7 @@ add_library(ShoalDriver STATIC
   driver/Driver.cpp
   driver/Inputs.cpp
   driver/Probe.cpp
+  driver/Profile.cpp
   driver/Report.cpp
   driver/RunOptions.cpp
   driver/StopRequest.cpp

@@ -86,6 +86,8 @@ void addRunFlags(CommandLine &flags, RunOptions &options) {
             options.outputs, parseName);
   flags.add("--trace", "F.json", "Write the last step's measured timeline, for Perfetto",
             options.trace, parseName);
+  flags.addSwitch("--profile", "Print the last step's time by kernel, with rates and source lines",
+                  options.profile);
   flags.addSwitch("--check", "Also run on one rank, and compare the results", options.check);
   flags.add("--rtol", "R", "Relative tolerance of --check", options.rtol, parseAmount);
   flags.add("--atol", "A", "Absolute tolerance of --check", options.atol, parseAmount);
@@ -150,6 +152,7 @@ Status checkCombination(const RunOptions &options) {
   for (auto [isGiven, flag] : {std::pair(options.check, "--check"),
                                {!options.outputs.empty(), "--outputs"},
                                {!options.trace.empty(), "--trace"},
+                               {options.profile, "--profile"},
                                {!options.save.empty(), "--save"},
                                {!options.resume.empty(), "--resume"}})
     if (isGiven && options.compileOnly)
@@ -186,7 +189,7 @@ Result<RunOptions> parseRunOptions(std::span<const char *const> words) {
   if (files.size() > 1)
     return makeError("expected one step, but got ", quote(files[0]), " and ", quote(files[1]));
   options.request.path = files[0];
-  options.executor.recordsTimings = !options.trace.empty();
+  options.executor.recordsTimings = options.profile || !options.trace.empty();
   options.request.wantHtml = options.report.ends_with(".html") || options.report.ends_with(".htm");
   options.request.wantCode = !options.compileOnly || !options.emit.empty();
   const char *poison = std::getenv("SHOAL_POISON");

@@ -15,6 +15,7 @@ struct RunOptions {
   CompileRequest request;
   bool compileOnly = false;
   std::string report, trace, emit;
+  bool profile = false;
 
   std::string backend = "local";
   ExecutorOptions executor;

@@ -2,6 +2,7 @@
 
 #include "driver/Check.h"
 #include "driver/CommandLine.h"
+#include "driver/Profile.h"
 #include "driver/StopRequest.h"
 #include "driver/Trace.h"
 #include "shoal/runtime/Tensors.h"
@@ -91,6 +92,8 @@ Status Training::run(Timings &timings) {
   SHOAL_TRY(runSteps(timings));
   if (saver && job.isLeader())
     say(concat("saved step ", position.step, " in ", printable(options.save)));
+  if (options.profile && job.isLeader())
+    say(describeProfile(*executor));
   if (!options.trace.empty())
     SHOAL_TRY(writeTrace(*executor, job, options.trace));
   return options.outputs.empty() ? Status() : writeResults(*executor, job, options.outputs);

@@ -101,3 +101,16 @@ def test_bad_profile(shoal: Shoal, text: str, cause: str) -> None:
 
 def test_unknown_machine(shoal: Shoal) -> None:
     assert "cpu, h100" in shoal.error(MLP.step, "--compile-only", "--machine", "h1000")
+
+
+def test_profile_counts_each_run_of_a_matmul_and_names_its_line(shoal):
+    square = "tensor<256x256xf32>"
+    product = f"contracting_dims = [1] x [0] : ({square}, {square}) -> {square}"
+    step = shoal.text_file(f"""func.func @main(%x: {square}) -> {square} {{
+      %y = stablehlo.dot_general %x, %x, {product}
+      %z = stablehlo.dot_general %y, %x, {product}
+      return %z : {square}
+    }}""")
+    printed = shoal.run(step, "--random-inputs=1", "--steps=3", "--profile").printed
+    assert re.search(rf"% +2 +\S+ GFLOP/s  matmul 256x256x256  {re.escape(str(step))}:2:", printed)
+    assert "needs a run" in shoal.error(step, "--profile", "--compile-only")
