@@ -9,6 +9,8 @@
 // RUN:   | FileCheck %t/softmax.mlir --check-prefix=NARROW
 // RUN: shoal-opt %t/pieces.mlir %{lower} --codegen-print-cpu-code=target=x86-64-v4 \
 // RUN:   | FileCheck %t/pieces.mlir --implicit-check-not=masked
+// RUN: shoal-opt %t/pairs.mlir %{lower} --codegen-print-cpu-code=target=x86-64-v4 \
+// RUN:   | FileCheck %t/pairs.mlir --implicit-check-not=gather
 
 //--- softmax.mlir
 // One kernel, which stores nothing but its result, and that over its argument.
@@ -65,4 +67,13 @@ func.func @main(%heads: tensor<3x5x16xf32>, %rest: tensor<5x32xf32>) -> tensor<5
   %flat = stablehlo.reshape %t : (tensor<5x3x16xf32>) -> tensor<5x48xf32>
   %y = stablehlo.concatenate %flat, %rest, dim = 1 : (tensor<5x48xf32>, tensor<5x32xf32>) -> tensor<5x80xf32>
   return %y : tensor<5x80xf32>
+}
+
+//--- pairs.mlir
+// Every other element is picked from two whole vectors.
+// CHECK-COUNT-2: load <16 x float>
+// CHECK:         store <16 x float>
+func.func @main(%x: tensor<4x64xf32>) -> tensor<4x32xf32> {
+  %y = stablehlo.slice %x [0:4, 1:64:2] : (tensor<4x64xf32>) -> tensor<4x32xf32>
+  return %y : tensor<4x32xf32>
 }

@@ -54,8 +54,7 @@ def apply(
         {body}
         return {", ".join(f"%r{i}" for i in range(len(ops)))} : {", ".join(results)}
     }}"""
-    flags = ["--inputs", shoal.tensor_file(inputs), "--state", "none"]
-    flags += [] if target == "cpu" else ["--target", target]
+    flags = ["--inputs", shoal.tensor_file(inputs), "--state", "none", "--target", target]
     return shoal.run(shoal.text_file(text), *flags).results
 
 

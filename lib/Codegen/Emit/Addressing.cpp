@@ -2,6 +2,7 @@
 
 #include "Emit/Formats.h"
 
+#include <bit>
 #include <numeric>
 
 namespace shoal::codegen {
@@ -140,22 +141,68 @@ static llvm::Align getAlignment(const Storage &storage, const IndexExpr &offset)
   return llvm::Align(std::max(width, std::gcd(storage.alignmentBytes, step * width)));
 }
 
-Register Addressing::loadConsecutive(const Storage &storage, const IndexExpr &first,
+Register Addressing::loadConsecutive(const Storage &storage, const IndexExpr &first, unsigned count,
                                      Register condition) {
   llvm::Type *scalar = getMemoryType(b, storage.elementType);
-  llvm::Type *type = Builder::withLanes(scalar, lanes);
+  llvm::Type *type = llvm::FixedVectorType::get(scalar, count);
   llvm::Align alignment = getAlignment(storage, first);
   Register offset = emitIndex(first);
-  if (condition && Builder::lanesOf(condition) == 1 && storage.count >= lanes) {
-    offset = b.clamp(offset, storage.count - lanes);
-    alignment = std::min(alignment, getAlignment(storage, storage.count - lanes));
+  if (condition && Builder::lanesOf(condition) == 1 && storage.count >= count) {
+    offset = b.clamp(offset, storage.count - count);
+    alignment = std::min(alignment, getAlignment(storage, storage.count - count));
     condition = nullptr;
   }
   Register pointer = b.CreateGEP(scalar, storage.pointer, offset);
   if (!condition)
     return b.CreateAlignedLoad(type, pointer, alignment);
-  return b.CreateMaskedLoad(type, pointer, alignment, b.splat(condition, lanes),
+  return b.CreateMaskedLoad(type, pointer, alignment, b.splat(condition, count),
                             llvm::Constant::getNullValue(type));
+}
+
+/// The offset of each lane that is not switched off, if all of that is known now.
+static std::optional<std::map<int, int64_t>> getKnownOffsets(Register offsets, Register condition) {
+  bool isMask = condition && Builder::lanesOf(condition) > 1;
+  if (!isa<llvm::Constant>(offsets) || (isMask && !isa<llvm::Constant>(condition)))
+    return std::nullopt;
+  std::map<int, int64_t> known;
+  for (unsigned lane = 0; lane < Builder::lanesOf(offsets); ++lane)
+    if (!isMask || cast<llvm::Constant>(condition)->getAggregateElement(lane)->isOneValue())
+      known[static_cast<int>(lane)] =
+          cast<llvm::ConstantInt>(cast<llvm::Constant>(offsets)->getAggregateElement(lane))
+              ->getSExtValue();
+  return known;
+}
+
+// No load reaches past the lowest or the highest offset, since only those are known to exist.
+Register Addressing::loadNearby(const Storage &storage, const IndexExpr &shared,
+                                const IndexExpr &varying, Register condition) {
+  constexpr int64_t maxPieces = 4;
+  auto offsets = getKnownOffsets(emitSum(varying, getNarrowestType(varying)), condition);
+  if (!offsets)
+    return nullptr;
+  Register result = llvm::Constant::getNullValue(
+      Builder::withLanes(getMemoryType(b, storage.elementType), lanes));
+  if (offsets->empty())
+    return result;
+  auto values = llvm::make_second_range(*offsets);
+  int64_t lowest = *llvm::min_element(values), span = *llvm::max_element(values) - lowest + 1;
+  if (span > maxPieces * lanes)
+    return nullptr;
+  auto count = static_cast<unsigned>(std::min<uint64_t>(lanes, std::bit_floor<uint64_t>(span)));
+  Register sharedCondition = condition && Builder::lanesOf(condition) == 1 ? condition : nullptr;
+  for (int64_t done = 0; done < span; done += count) {
+    int64_t first = lowest + std::min(done, span - count);
+    SmallVector<int> picks(lanes, llvm::PoisonMaskElem);
+    auto merged = llvm::to_vector(llvm::seq<int>(static_cast<int>(lanes)));
+    for (auto [lane, offset] : *offsets)
+      if (offset >= first && offset < first + count) {
+        picks[lane] = static_cast<int>(offset - first);
+        merged[lane] = static_cast<int>(lanes) + lane;
+      }
+    Register piece = loadConsecutive(storage, shared + first, count, sharedCondition);
+    result = b.CreateShuffleVector(result, b.CreateShuffleVector(piece, picks), merged);
+  }
+  return result;
 }
 
 Register Addressing::load(const Storage &storage, const IndexExpr &position, Register condition) {
@@ -173,9 +220,9 @@ Register Addressing::load(const Storage &storage, const IndexExpr &position, Reg
     load->setMetadata(llvm::LLVMContext::MD_noalias, aliasScope);
     stored = load;
   } else if (varying == lane) {
-    stored = loadConsecutive(storage, shared, condition);
-  } else if (varying == lane * -1 && !condition) {
-    stored = b.CreateVectorReverse(loadConsecutive(storage, shared - (lanes - 1), nullptr));
+    stored = loadConsecutive(storage, shared, lanes, condition);
+  } else if (Register nearby = loadNearby(storage, shared, varying, condition)) {
+    stored = nearby;
   } else {
     extraCost += 2 * lanes;
     stored = b.CreateMaskedGather(Builder::withLanes(scalar, lanes),

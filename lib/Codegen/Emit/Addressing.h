@@ -102,7 +102,11 @@ private:
   Register emitSum(const IndexExpr &expr, llvm::Type *type);
   Register emitAtom(unsigned atom);
   Register emitPointers(const Storage &storage, IndexExpr offset, bool clamps);
-  Register loadConsecutive(const Storage &storage, const IndexExpr &first, Register condition);
+  Register loadConsecutive(const Storage &storage, const IndexExpr &first, unsigned count,
+                           Register condition);
+  /// Shuffles a few vectors, if the lanes lie at known, small distances from `shared`; else null.
+  Register loadNearby(const Storage &storage, const IndexExpr &shared, const IndexExpr &varying,
+                      Register condition);
 
   unsigned lanes;
   IndexExpr lane;
