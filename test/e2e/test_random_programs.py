@@ -2,10 +2,11 @@
 
 import os
 
+import numpy as np
 import pytest
 from driver import Shoal
 from programs import Program
-from tensors import assert_close
+from tensors import assert_close, floats
 
 COUNT = int(os.environ.get("SHOAL_RANDOM_PROGRAMS", "24"))
 
@@ -17,3 +18,13 @@ def test_a_random_program_agrees_with_numpy(shoal: Shoal, seed: int) -> None:
     flags = ["--inputs", shoal.tensor_file(program.inputs), "--state", state, "--steps", 2]
     run = shoal.run(shoal.text_file(program.text), *flags, "--threads", 1 + seed % 3)
     assert_close(run.results, program.evaluate(steps=2), rtol=0, atol=0)
+
+
+def test_a_transpose_in_tiles_covers_its_ragged_edges(shoal: Shoal) -> None:
+    x = floats(np.arange(3 * 150 * 37).reshape(3, 150, 37))
+    step = shoal.text_file("""func.func @main(%x: tensor<3x150x37xf32>) -> tensor<3x37x150xf32> {
+      %y = stablehlo.transpose %x, dims = [0, 2, 1] : (tensor<3x150x37xf32>) -> tensor<3x37x150xf32>
+      return %y : tensor<3x37x150xf32>
+    }""")
+    run = shoal.run(step, "--inputs", shoal.tensor_file([x]), "--threads", 2)
+    assert_close(run.results, [x.transpose(0, 2, 1)], rtol=0, atol=0)

@@ -103,7 +103,7 @@ def test_unknown_machine(shoal: Shoal) -> None:
     assert "cpu, h100" in shoal.error(MLP.step, "--compile-only", "--machine", "h1000")
 
 
-def test_profile_counts_each_run_of_a_matmul_and_names_its_line(shoal):
+def test_profile_counts_each_run_of_a_matmul_and_names_its_line(shoal: Shoal) -> None:
     square = "tensor<256x256xf32>"
     product = f"contracting_dims = [1] x [0] : ({square}, {square}) -> {square}"
     step = shoal.text_file(f"""func.func @main(%x: {square}) -> {square} {{

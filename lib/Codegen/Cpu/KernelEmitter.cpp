@@ -54,11 +54,29 @@ int64_t KernelEmitter::share(int64_t count, unsigned maxLanes, int64_t workPerPo
   return loops.share(loops.chooseTiling(count, maxLanes, body), workPerItem / workPerPoint, body);
 }
 
+/// The innermost length of a transpose that has all the kernel's points, or 0.
+static int64_t getTransposedRun(const KernelPlan &plan) {
+  for (Operation &op : plan.function.front()) {
+    if (!transposesInnermost(&op) || countOf(op.getResult(0)) != plan.stages.front().pointCount)
+      continue;
+    for (int64_t size : llvm::reverse(shapeOf(op.getResult(0))))
+      if (size > 1)
+        return size;
+  }
+  return 0;
+}
+
 int64_t KernelEmitter::emitPointwise() {
   const Stage &stage = plan.stages.front();
-  return share(stage.pointCount, lanes, 1, [&](Elements &elements, const IndexExpr &position) {
+  auto body = [&](Elements &elements, const IndexExpr &position) {
     storeElementalRoots(stage, elements, position);
-  });
+  };
+  // A transpose goes tile by tile, so that it uses all of each cache line that it fetches.
+  constexpr int64_t tileRuns = 32, tileLength = 64;
+  int64_t run = getTransposedRun(plan);
+  if (run > tileLength)
+    return loops.share({stage.pointCount, run, lanes, tileRuns}, tileLength, body);
+  return share(stage.pointCount, lanes, 1, body);
 }
 
 Register KernelEmitter::combineLanes(kernel::ReduceOp op, Register vector) {
@@ -131,7 +149,8 @@ int64_t KernelEmitter::emitColumns() {
     for (auto [op, accumulator] : llvm::zip(ops, accumulators))
       store(outer, op, position, finish(op, loops.read(accumulator)));
   };
-  return share(countOf(ops.front()), 2 * lanes, length, reduceColumns);
+  // The wider the strip the better memory streams, as long as the accumulators fit in registers.
+  return share(countOf(ops.front()), (ops.size() <= 2 ? 4 : 2) * lanes, length, reduceColumns);
 }
 
 int64_t KernelEmitter::emitFold(linalg::GenericOp op) {

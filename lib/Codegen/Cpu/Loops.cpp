@@ -90,19 +90,27 @@ void Loops::sweep(const Tiling &tiling, PointBody body) {
 }
 
 int64_t Loops::share(const Tiling &tiling, int64_t itemPoints, PointBody body) {
-  int64_t vectors = tiling.run / tiling.lanes;
+  int64_t vectors = tiling.run / tiling.lanes, runs = tiling.count / tiling.run;
   int64_t itemVectors = std::max<int64_t>(1, itemPoints / tiling.lanes);
-  int64_t itemsPerRun = llvm::divideCeilSigned(vectors, itemVectors);
-  int64_t itemCount = tiling.count / tiling.run * itemsPerRun;
+  int64_t partsPerRun = llvm::divideCeilSigned(vectors, itemVectors);
+  int64_t itemCount = llvm::divideCeilSigned(runs, tiling.runsPerItem) * partsPerRun;
   forEachItem(itemCount, [&](const IndexExpr &item) {
-    IndexExpr start = frame.space.floorDiv(item, itemsPerRun) * tiling.run;
-    Register begin =
-        Addressing(frame, 1).emitIndex(frame.space.mod(item, itemsPerRun) * itemVectors);
+    Addressing addressing(frame, 1);
+    Register begin = addressing.emitIndex(frame.space.mod(item, partsPerRun) * itemVectors);
     Register end = b.CreateAdd(begin, b.getInt64(itemVectors));
     Register isLast = b.CreateICmpSGE(end, b.getInt64(vectors));
-    sweepVectors(tiling, start, begin, b.CreateSelect(isLast, b.getInt64(vectors), end), body);
-    if (tiling.run % tiling.lanes != 0)
-      when(isLast, [&] { sweepRest(tiling, start, body); });
+    end = b.CreateSelect(isLast, b.getInt64(vectors), end);
+    auto visitRun = [&](const IndexExpr &run) {
+      sweepVectors(tiling, run * tiling.run, begin, end, body);
+      if (tiling.run % tiling.lanes != 0)
+        when(isLast, [&] { sweepRest(tiling, run * tiling.run, body); });
+    };
+    IndexExpr firstRun = frame.space.floorDiv(item, partsPerRun) * tiling.runsPerItem;
+    if (tiling.runsPerItem == 1)
+      return visitRun(firstRun);
+    repeat(addressing.emitIndex(firstRun),
+           b.clamp(addressing.emitIndex(firstRun + tiling.runsPerItem), runs),
+           [&](Register run) { visitRun(frame.bind(run, runs)); });
   });
   return itemCount;
 }

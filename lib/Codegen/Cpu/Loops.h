@@ -13,6 +13,8 @@ struct Tiling {
   int64_t count = 1;
   int64_t run = 1;
   unsigned lanes = 1;
+  /// How many runs a work item visits the same part of.
+  int64_t runsPerItem = 1;
 };
 
 class Loops : public Control {

@@ -44,7 +44,9 @@ int64_t KernelEmitter::emitScatter(prim::ScatterOp op) {
 
 int64_t KernelEmitter::emitScan(prim::ScanOp op) {
   int64_t length = shapeOf(op)[op.getDim()];
-  return share(countOf(op) / length, lanes, length,
+  // Lines that are each contiguous are faster one by one than gathered and scattered together.
+  bool isInnermost = product(shapeOf(op).drop_front(op.getDim())) == length;
+  return share(countOf(op) / length, isInnermost ? 1 : lanes, length,
                [&](Elements &elements, const IndexExpr &line) { scanLine(op, elements, line); });
 }
 

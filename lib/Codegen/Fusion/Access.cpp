@@ -69,7 +69,7 @@ static int64_t getScalarCost(Operation *op) {
 }
 
 /// Whether consecutive points read elements that are far apart.
-static bool transposesInnermost(linalg::GenericOp op, OpOperand &operand) {
+static bool isReadAcross(linalg::GenericOp op, OpOperand &operand) {
   ArrayRef<int64_t> shape = shapeOf(op.getResult(0)), operandShape = shapeOf(operand.get());
   while (!shape.empty() && shape.back() == 1)
     shape = shape.drop_back();
@@ -80,15 +80,21 @@ static bool transposesInnermost(linalg::GenericOp op, OpOperand &operand) {
   return false;
 }
 
+bool transposesInnermost(Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  return generic && isElementwise(generic) &&
+         llvm::any_of(op->getOpOperands(), [&](OpOperand &operand) {
+           return generic.payloadUsesValueFromOperand(&operand) && isReadAcross(generic, operand);
+         });
+}
+
 int64_t getCost(Operation *op) {
   constexpr int64_t stridedLoad = 60, indexedLoad = 6;
   if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
     int64_t cost = 0;
     for (Operation &scalar : *generic.getBody())
       cost += getScalarCost(&scalar);
-    for (OpOperand &operand : op->getOpOperands().drop_back())
-      cost += transposesInnermost(generic, operand) ? stridedLoad : 0;
-    return cost;
+    return cost + (transposesInnermost(op) ? stridedLoad : 0);
   }
   if (isa<prim::GatherOp>(op))
     return indexedLoad;

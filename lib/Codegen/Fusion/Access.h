@@ -31,6 +31,9 @@ int64_t getPointCount(Operation *op);
 /// Roughly the instructions that one element of an elemental op takes.
 int64_t getCost(Operation *op);
 
+/// Whether the op is an elementwise generic whose consecutive points read elements far apart.
+bool transposesInnermost(Operation *op);
+
 struct Read {
   Value value;
   /// Cut the reader's points and the value's elements, in row-major order, into R equal rows each.
