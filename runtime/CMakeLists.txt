@@ -49,6 +49,15 @@ add_library(ShoalRuntime STATIC
   collectives/Rendezvous.cpp
   collectives/local/LocalCollectives.cpp
   collectives/sockets/SocketJob.cpp
+  devices/Broadcast.cpp
+  devices/Buckets.cpp
+  devices/Coalesced.cpp
+  devices/DeviceGroup.cpp
+  devices/DeviceTensor.cpp
+  devices/HostDevice.cpp
+  devices/LoadGpuModule.cpp
+  devices/ReduceAdd.cpp
+  devices/ScatterGather.cpp
   executor/CollectiveTable.cpp
   executor/CpuExecutor.cpp
   executor/CpuRank.cpp
@@ -83,7 +92,10 @@ else()
   target_sources(ShoalRuntime PRIVATE collectives/mpi/NoMpi.cpp)
 endif()
 
+add_subdirectory(gpu)
+
 add_library(ShoalDriver STATIC
+  driver/Backend.cpp
   driver/Bench.cpp
   driver/Check.cpp
   driver/CheckpointTool.cpp

@@ -1,5 +1,6 @@
 #include "shoal/runtime/Driver.h"
 
+#include "driver/Backend.h"
 #include "driver/CommandLine.h"
 #include "driver/CompiledFile.h"
 #include "driver/Training.h"
@@ -84,8 +85,10 @@ private:
   }
 
   /// Unless the user or the file says otherwise, each process is one rank.
-  CompileRequest completeRequest() const {
+  Result<CompileRequest> completeRequest() const {
     CompileRequest request = options.request;
+    SHOAL_LET(target, targetFor(options));
+    request.target = target;
     if (job.processCount() > 1 && !request.ranks && !request.mesh && !isProgramFile(request.path))
       request.ranks = job.processCount();
     return request;
@@ -93,7 +96,8 @@ private:
 
   Status compile() {
     double start = nowSeconds();
-    SHOAL_LET(obtained, obtain(completeRequest()));
+    SHOAL_LET(request, completeRequest());
+    SHOAL_LET(obtained, obtain(request));
     compiled = std::move(obtained);
     timings.compileSeconds = nowSeconds() - start;
     plan = computePlan(compiled.program);
@@ -153,6 +157,8 @@ constexpr std::string_view tool = "shoal-run";
 Result<std::unique_ptr<Job>> joinJob(const RunOptions &options) {
   if (options.backend == "mpi")
     return joinMpiJob(options.executor.timeoutSeconds);
+  if (options.backend == "nccl")
+    return joinLaunchedJob(options.executor.timeoutSeconds);
   auto launcher = findLauncher();
   if (launcher.ok() && *launcher && (*launcher)->processCount > 1 && (*launcher)->processIndex == 0)
     std::fputs(concat(tool, ": warning: ", (*launcher)->name, " started ",

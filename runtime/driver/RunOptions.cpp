@@ -64,8 +64,8 @@ void addPlanFlags(CommandLine &flags, RunOptions &options) {
             parseName);
   flags.addSwitch("--compile-only", "Print the plan, and run nothing", options.compileOnly);
   flags.add("--emit", "F.shoal", "Write the compiled program", options.emit, parseName);
-  flags.add("--target", "NAME", "What to compile for (default cpu, which is this processor)",
-            request.target, parseName);
+  flags.add("--target", "NAME", "cpu, sm_80 or sm_90 (default: this machine's own)", request.target,
+            parseName);
   flags.add("--report", "F.json|F.html", "Write the plan's figures and the step times, or a page",
             options.report, parseName);
 }
@@ -102,8 +102,8 @@ Result<double> parseTimeout(const std::string &text) {
 
 void addLongRunFlags(CommandLine &flags, RunOptions &options) {
   flags.addHeading("Many hosts, and checkpoints:");
-  flags.add("--backend", "NAME", "local (default), or mpi under mpirun", options.backend,
-            oneOf({"local", "mpi"}));
+  flags.add("--backend", "NAME", "local (default), mpi under mpirun, or nccl for GPUs",
+            options.backend, oneOf({"local", "mpi", "nccl"}));
   flags.add("--timeout", "SECONDS", "How long a rank waits for another (default 600)",
             options.executor.timeoutSeconds, parseTimeout);
   flags.add("--save", "DIR", "Write a checkpoint at the end, or when told to stop", options.save,
@@ -147,6 +147,8 @@ Status checkCombination(const RunOptions &options) {
     return makeError("give --inputs or --random-inputs, not both");
   if ((options.rtol || options.atol) && !options.check)
     return makeError("--rtol and --atol need --check");
+  if (options.backend == "nccl" && !options.trace.empty())
+    return makeError("--trace records only CPU runs; on a GPU, use Nsight Systems");
   if (options.saveEvery && options.save.empty())
     return makeError("--save-every needs --save DIR");
   for (auto [isGiven, flag] : {std::pair(options.check, "--check"),

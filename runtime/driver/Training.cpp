@@ -1,5 +1,6 @@
 #include "driver/Training.h"
 
+#include "driver/Backend.h"
 #include "driver/Check.h"
 #include "driver/CommandLine.h"
 #include "driver/Profile.h"
@@ -33,7 +34,7 @@ Status Training::prepare(const Program &program, const Program *reference) {
   if (options.saveEvery)
     settings.reservedBytes += CheckpointSaver::copyBytes(
         program.signature, job.ranksOf(job.processIndex(), rankCount(program.signature.mesh)));
-  SHOAL_LET(created, createCpuExecutor(program, job, settings));
+  SHOAL_LET(created, createExecutorFor(options, program, job, settings));
   executor = std::move(created);
   SHOAL_TRY(job.agree(inputs->setFixed(*executor)));
   if (reference)

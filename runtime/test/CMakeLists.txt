@@ -42,3 +42,5 @@ if(SHOAL_MPI AND MPI_C_FOUND)
   shoal_mpi_test(TwoProcessesOnSharedMemory 2 vader *)
   shoal_mpi_test(ThreeProcessesOnTcp 3 tcp -MpiHuge.*)
 endif()
+
+add_subdirectory(gpu)

@@ -6,9 +6,19 @@ import pytest
 
 pytest.register_assert_rewrite("driver", "recorded", "tensors")
 
-from driver import Shoal  # noqa: E402
+from driver import DOUBLE, ENVIRONMENT, Shoal  # noqa: E402
 
 
 @pytest.fixture
 def shoal(tmp_path: Path) -> Shoal:
     return Shoal(tmp_path)
+
+
+@pytest.fixture
+def gpu(shoal: Shoal, monkeypatch: pytest.MonkeyPatch) -> Shoal:
+    """The tools, with the test double of CUDA behind `--backend nccl`."""
+    if not DOUBLE.exists():
+        pytest.skip("this build has no GPU back end")
+    monkeypatch.setitem(ENVIRONMENT, "SHOAL_CUDA_MODULE", str(DOUBLE))
+    monkeypatch.setitem(ENVIRONMENT, "SHOAL_HOST_TWIN", "1")
+    return shoal

@@ -15,6 +15,7 @@ from tensors import Tensor, load, save
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 TOOLS = Path(os.environ.get("SHOAL_TOOLS", ROOT / "build/bin"))
+DOUBLE = TOOLS.parent / "lib/libShoalCudaOnDouble.so"
 # With NaN in all padding and unused memory, a result that reads any of it is wrong for sure.
 ENVIRONMENT = os.environ | {"SHOAL_POISON": "1"}
 HANG_SECONDS = 300

@@ -75,7 +75,7 @@ struct Signature {
 
 /// `offsetBytes` into the rank's arena or the program's constants. If `indexOffsetBytes` is not
 /// negative, the i64 there in the arena, times `indexScaleBytes`, is added at run time. For a GPU
-/// the host adds it: that is free if the i64 is a For's counter or a RankIndex; any other index,
+/// the host adds it: that is free if the i64 is the counter of an enclosing For; any other index,
 /// like any predicate or selector, is fetched from the device, which stalls it and rules out a
 /// graph.
 struct Address {

@@ -1,0 +1,45 @@
+#include "shoal/runtime/Gpu.h"
+#include "support/Text.h"
+
+#include <cstdlib>
+#include <dlfcn.h>
+#include <filesystem>
+
+namespace shoal::runtime {
+namespace {
+
+/// In the `lib` folder beside the program's own, or else wherever the system looks for libraries.
+Result<std::string> findModule() {
+  if (const char *chosen = std::getenv("SHOAL_CUDA_MODULE"); chosen && *chosen)
+    return std::string(chosen);
+  // Asked first, since the module brings in a gigabyte of libraries.
+  if (!dlopen("libcuda.so.1", RTLD_LAZY))
+    return makeError("this machine has no NVIDIA driver (libcuda.so.1 does not load); install "
+                     "one, or run on the CPU with --backend local");
+  const std::string name = "libShoalCuda.so";
+  std::error_code ignored;
+  std::filesystem::path beside =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib" /
+      name;
+  return beside.is_absolute() && std::filesystem::exists(beside, ignored) ? beside.string() : name;
+}
+
+} // namespace
+
+Result<const GpuModule *> loadGpuModule() {
+  SHOAL_LET(path, findModule());
+  void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library)
+    return makeError(
+        "cannot load Shoal's CUDA module: ", printable(dlerror()),
+        "; it is built where CMake finds CUDA 13, NCCL and cuDNN, and SHOAL_CUDA is ON");
+  // The number rises whenever a type that crosses into the module changes.
+  auto entry = reinterpret_cast<const GpuModule *(*)()>(dlsym(library, "shoalGpuModule1"));
+  if (!entry)
+    return makeError(quote(path), " is not the CUDA module of this version of Shoal");
+  const GpuModule *module = entry();
+  SHOAL_TRY(module->deviceCount());
+  return module;
+}
+
+} // namespace shoal::runtime

@@ -1,0 +1,67 @@
+# The CUDA module, which the runtime loads only for a GPU run.
+set(SHOAL_CUDA AUTO CACHE STRING "Build the GPU back end: ON, OFF, or AUTO for where CUDA is found")
+if(NOT SHOAL_CUDA)
+  return()
+endif()
+
+find_package(CUDAToolkit 13 QUIET)
+if(CUDAToolkit_FOUND)
+  find_library(NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
+  find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+if(NOT (TARGET CUDA::cublasLt AND CUDAToolkit_NVCC_EXECUTABLE AND NCCL_LIBRARY AND NCCL_INCLUDE_DIR
+        AND CUDNN_LIBRARY AND CUDNN_INCLUDE_DIR))
+  if(NOT SHOAL_CUDA STREQUAL "AUTO")
+    message(FATAL_ERROR "The GPU back end needs CUDA 13 with nvcc, cuBLASLt, NCCL and cuDNN")
+  endif()
+  message(STATUS "No GPU back end: it needs CUDA 13 with nvcc, cuBLASLt, NCCL and cuDNN")
+  return()
+endif()
+
+# Machine code for sm_90, and PTX that the driver compiles for any other GPU from sm_80 on.
+cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH runtime)
+set(fat_binary ${CMAKE_CURRENT_BINARY_DIR}/Kernels.fatbin)
+add_custom_command(OUTPUT ${fat_binary}.c BYPRODUCTS ${fat_binary}
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -fatbin --no-compress
+    -gencode arch=compute_80,code=compute_80 -gencode arch=compute_80,code=sm_90
+    -Xptxas --warn-on-spills -I${runtime} -I${runtime}/include
+    ${runtime}/kernels/cuda/Kernels.cu -o ${fat_binary}
+  COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --type longlong --name shoalFatBinary ${fat_binary}
+    > ${fat_binary}.c
+  DEPENDS ../kernels/cuda/Kernels.cu ../kernels/cuda/Parameters.h ../include/shoal/runtime/Segment.h
+  VERBATIM)
+
+# With CUDA's headers but none of its libraries, so that tests can link it to a double.
+add_library(ShoalCudaObjects OBJECT
+  ${fat_binary}.c
+  Crew.cpp
+  Cuda.cpp
+  GpuCollectives.cpp
+  GpuDevice.cpp
+  GpuExecutor.cpp
+  GpuRank.cpp
+  HostLink.cpp
+  Module.cpp
+  Products.cpp
+  ../collectives/nccl/Communicators.cpp
+  ../collectives/nccl/NcclLink.cpp
+  ../collectives/nccl/Route.cpp
+  ../kernels/cuda/ConvolutionForm.cpp
+  ../kernels/cuda/Cublas.cpp
+  ../kernels/cuda/Cudnn.cpp
+  ../kernels/cuda/KernelLibrary.cpp)
+target_include_directories(ShoalCudaObjects SYSTEM PUBLIC
+  ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR} ${CUDNN_INCLUDE_DIR})
+target_link_libraries(ShoalCudaObjects PUBLIC ShoalRuntime ShoalRuntimePrivate)
+
+function(shoal_finish_cuda_module target)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+  target_link_options(${target} PRIVATE LINKER:--as-needed,--no-undefined,--exclude-libs,ALL)
+endfunction()
+
+add_library(ShoalCuda MODULE)
+target_link_libraries(ShoalCuda PRIVATE
+  ShoalCudaObjects CUDA::cudart CUDA::cublasLt ${NCCL_LIBRARY} ${CUDNN_LIBRARY})
+shoal_finish_cuda_module(ShoalCuda)

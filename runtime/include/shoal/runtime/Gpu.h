@@ -1,0 +1,51 @@
+// The way to the GPU side of the runtime, which is a module that only GPU runs load.
+#ifndef SHOAL_RUNTIME_GPU_H
+#define SHOAL_RUNTIME_GPU_H
+
+#include "shoal/runtime/Device.h"
+#include "shoal/runtime/Executor.h"
+
+namespace shoal::runtime {
+
+/// Takes a line that tells the user of a slow path.
+using Remark = std::function<void(const std::string &)>;
+
+/// Collectives on device memory. A call's sources must be ready when it starts, and its targets
+/// are ready when `wait` returns. Off the root, a target of Reduce or Gather may be null.
+class GpuCollectives : public Collectives {
+public:
+  /// The index of the GPU that holds a local rank's buffers.
+  virtual int64_t deviceOf(int64_t rank) const = 0;
+};
+
+class GpuModule {
+public:
+  virtual ~GpuModule() = default;
+
+  /// At least 1.
+  virtual Result<int64_t> deviceCount() const = 0;
+  /// The calling thread's current device.
+  virtual Result<int64_t> currentDevice() const = 0;
+  /// The newest target that every GPU here runs.
+  virtual Result<std::string> nativeTarget() const = 0;
+  virtual Result<std::shared_ptr<Device>> openDevice(int64_t index) const = 0;
+
+  /// As createCpuExecutor. The ranks of a machine are dealt to its GPUs in turn; if any two share
+  /// one, all ranks exchange through host memory instead of NCCL.
+  virtual Result<std::unique_ptr<Executor>> createExecutor(const Program &program, Job &job,
+                                                           const ExecutorOptions &options,
+                                                           const Remark &remark) const = 0;
+
+  /// Every process of the job calls this, and the job must outlive the result. `devices` names the
+  /// GPU of each local rank, or is empty to place them as an executor does.
+  virtual Result<std::unique_ptr<GpuCollectives>>
+  connect(const Topology &topology, Job &job, const std::vector<int64_t> &devices) const = 0;
+};
+
+/// Fails, in one line, unless there is a module, a driver and a GPU. The module is never unloaded.
+/// The environment variable SHOAL_CUDA_MODULE names a file to load in place of the usual one.
+Result<const GpuModule *> loadGpuModule();
+
+} // namespace shoal::runtime
+
+#endif // SHOAL_RUNTIME_GPU_H

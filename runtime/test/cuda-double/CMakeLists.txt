@@ -1,0 +1,16 @@
+# The CUDA module once more, with the double in place of NVIDIA's libraries.
+add_library(ShoalCudaOnDouble SHARED
+  BuiltInKernels.cpp
+  Cublas.cpp
+  Cudnn.cpp
+  Grid.cpp
+  Kernels.cpp
+  Machine.cpp
+  Memory.cpp
+  Nccl.cpp
+  Streams.cpp)
+target_include_directories(ShoalCudaOnDouble INTERFACE .)
+target_link_libraries(ShoalCudaOnDouble PRIVATE ShoalCudaObjects)
+shoal_finish_cuda_module(ShoalCudaOnDouble)
+set_source_files_properties(BuiltInKernels.cpp PROPERTIES COMPILE_OPTIONS
+  "-fno-strict-aliasing;-Wno-unknown-pragmas")
