@@ -47,3 +47,20 @@ func.func @addend_of_another_type(%x: tensor<4xf32>) -> tensor<2x2xf32> {
       : (tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) -> tensor<2x2xf32>
   return %y : tensor<2x2xf32>
 }
+
+// -----
+
+func.func @results_that_feed_each_other(%x: tensor<2x3xf32>, %r: tensor<2xf32>, %c: tensor<3xf32>)
+    -> (tensor<2xf32>, tensor<3xf32>) {
+  // expected-error @below {{depend on each other but reduce different loops}}
+  %y:2 = linalg.generic {
+      indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (j)>],
+      iterator_types = ["reduction", "reduction"]}
+      ins(%x : tensor<2x3xf32>) outs(%r, %c : tensor<2xf32>, tensor<3xf32>) {
+  ^bb0(%e: f32, %a: f32, %b: f32):
+    %s = arith.addf %a, %e : f32
+    %t = arith.addf %b, %s : f32
+    linalg.yield %s, %t : f32, f32
+  } -> (tensor<2xf32>, tensor<3xf32>)
+  return %y#0, %y#1 : tensor<2xf32>, tensor<3xf32>
+}

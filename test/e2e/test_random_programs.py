@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from driver import Shoal
 from programs import Program
-from tensors import assert_close, floats
+from tensors import assert_close, floats, ints
 
 COUNT = int(os.environ.get("SHOAL_RANDOM_PROGRAMS", "24"))
 
@@ -28,3 +28,19 @@ def test_a_transpose_in_tiles_covers_its_ragged_edges(shoal: Shoal) -> None:
     }""")
     run = shoal.run(step, "--inputs", shoal.tensor_file([x]), "--threads", 2)
     assert_close(run.results, [x.transpose(0, 2, 1)], rtol=0, atol=0)
+
+
+def test_a_chain_of_rolls_does_not_double_the_code_at_each_link(shoal: Shoal) -> None:
+    vector, twice = "tensor<32xf32>", "tensor<64xf32>"
+    links = "".join(
+        f"""%both{i} = stablehlo.concatenate %x{i}, %x{i}, dim = 0 : ({vector}, {vector}) -> {twice}
+        %x{i + 1} = stablehlo.dynamic_slice %both{i}, %by, sizes = [32]
+            : ({twice}, tensor<i32>) -> {vector}
+        """
+        for i in range(40)
+    )
+    head = f"func.func @main(%x0: {vector}, %by: tensor<i32>) -> {vector}"
+    step = shoal.text_file(f"{head} {{ {links} return %x40 : {vector} }}")
+    x = floats(np.arange(32))
+    run = shoal.run(step, "--inputs", shoal.tensor_file([x, ints(3)]))
+    assert_close(run.results, [np.roll(x, -3 * 40)], rtol=0, atol=0)

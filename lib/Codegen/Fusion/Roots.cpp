@@ -41,6 +41,14 @@ bool isContiguous(tensor::ExtractSliceOp op) {
   return true;
 }
 
+/// Whether one computation of an element serves both uses.
+bool readSameElement(OpOperand &first, OpOperand &second) {
+  auto generic = dyn_cast<linalg::GenericOp>(first.getOwner());
+  return &first == &second ||
+         (generic && second.getOwner() == generic &&
+          generic.getMatchingIndexingMap(&first) == generic.getMatchingIndexingMap(&second));
+}
+
 /// What computing a value takes, given the ops before it that are inlined.
 struct Expression {
   int64_t cost = 0;
@@ -156,15 +164,15 @@ private:
   bool isWorthStoring(Operation *op) {
     if (isa<arith::ConstantOp, tensor::EmptyOp>(op) || countOf(op->getResult(0)) == 0)
       return false;
-    Operation *firstUser = nullptr;
+    OpOperand &firstUse = *op->use_begin();
     bool isShared = false, isUsedLater = false, isUsedInLoop = false;
-    for (Operation *user : op->getUsers()) {
+    for (OpOperand &use : op->getUses()) {
+      Operation *user = use.getOwner();
       if (!roles.entries.contains(user))
         user = user->getParentOp();
-      isShared |= firstUser && user != firstUser;
+      isShared |= !readSameElement(firstUse, use);
       isUsedLater |= roles.entries.lookup(user).phase != roles.entries.lookup(op).phase;
       isUsedInLoop |= user->getBlock() != op->getBlock();
-      firstUser = user;
     }
     if (!isShared && !isUsedLater)
       return false;

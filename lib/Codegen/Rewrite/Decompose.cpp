@@ -144,6 +144,20 @@ void decomposeGeneric(linalg::GenericOp op) {
     decomposeGeneric(result.getDefiningOp<linalg::GenericOp>());
 }
 
+/// Results that feed each other are computed in one loop nest, so they must reduce the same loops.
+LogicalResult checkJointResults(linalg::GenericOp op) {
+  auto getKeptLoops = [&](OpResult result) {
+    Shape loops = getDims(op.getIndexingMapMatchingResult(result));
+    llvm::sort(loops);
+    return loops;
+  };
+  if (op.getNumResults() == 1 ||
+      llvm::all_equal(llvm::map_to_vector(op->getResults(), getKeptLoops)))
+    return success();
+  return emitError(op.getLoc(), "the results of this 'linalg.generic' depend on each other but "
+                                "reduce different loops; compute them in separate ops");
+}
+
 struct DecomposePass : impl::DecomposePassBase<DecomposePass> {
   using Base::Base;
 
@@ -162,6 +176,11 @@ struct DecomposePass : impl::DecomposePassBase<DecomposePass> {
           .Case<tensor::ConcatOp>(decomposeConcat)
           .Case<scf::IfOp>(decomposeIf)
           .Case<scf::IndexSwitchOp>(numberCases);
+    walkStep(getOperation(), [&](Operation *op) {
+      if (auto generic = dyn_cast<linalg::GenericOp>(op);
+          generic && failed(checkJointResults(generic)))
+        signalPassFailure();
+    });
   }
 };
 
