@@ -105,3 +105,25 @@ func.func @micro_batches(%x: tensor<24xf32>, %y: tensor<8xf32>, %z: tensor<6xf32
   }
   return %0#0, %0#1 : tensor<8xf32>, tensor<6xf32>
 }
+
+// -----
+
+// A loop over an arange computes its elements.
+// CHECK-LABEL: func.func @main(
+// CHECK-NOT:     linalg.generic
+// CHECK:         scf.for %[[I:.+]] = %{{.+}} to
+// CHECK:           %[[NARROW:.+]] = arith.index_cast %[[I]] : index to i32
+// CHECK:           arith.muli %[[NARROW]], %c8_i32
+func.func @scan_over_arange(%z: tensor<1xi32>) -> tensor<1xi32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c20 = arith.constant 20 : index
+  %eights = stablehlo.constant dense<8> : tensor<20xi32>
+  %0 = stablehlo.iota dim = 0 : tensor<20xi32>
+  %1 = stablehlo.multiply %0, %eights : tensor<20xi32>
+  %2 = scf.for %i = %c0 to %c20 step %c1 iter_args(%last = %z) -> tensor<1xi32> {
+    %3 = tensor.extract_slice %1[%i] [1] [1] : tensor<20xi32> to tensor<1xi32>
+    scf.yield %3 : tensor<1xi32>
+  }
+  return %2 : tensor<1xi32>
+}

@@ -177,10 +177,8 @@ Replacement unboxArithmetic(OpsBuilder &b, GenericOp op) {
       return std::nullopt;
     scalars.push_back(box.getElements()[0]);
   }
-  for (Operation &scalar : op.getBody()->without_terminator())
-    if (!isa<arith::ArithDialect>(scalar.getDialect()) ||
-        !scalar.getResult(0).getType().isInteger())
-      return std::nullopt;
+  if (!llvm::all_of(op.getBody()->without_terminator(), isIntegerArithmetic))
+    return std::nullopt;
   return Values{buildBox(b, cloneBody(b, *op.getBody(), scalars)[0])};
 }
 

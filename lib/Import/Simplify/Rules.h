@@ -34,6 +34,8 @@ Replacement simplifyGather(OpsBuilder &b, prim::GatherOp op);
 Replacement simplifyScatter(OpsBuilder &b, prim::ScatterOp op);
 Replacement simplifyReduceWindow(OpsBuilder &b, prim::ReduceWindowOp op);
 
+bool isIntegerArithmetic(mlir::Operation &op);
+
 /// The element of `tensor` at `indices`, read from as early a value as holds it.
 mlir::Value readElement(OpsBuilder &b, mlir::Value tensor, Dims indices);
 

@@ -20,7 +20,50 @@ Replacement simplifyExtract(OpsBuilder &b, tensor::ExtractOp op) {
   return std::nullopt;
 }
 
+/// Whether a vector is a little integer arithmetic on its own positions, as an `arange` is.
+bool dependsOnlyOnPosition(Value vector, unsigned depth = 0) {
+  constexpr unsigned maxDepth = 4;
+  auto op = vector.getDefiningOp<linalg::GenericOp>();
+  if (!op || depth > maxDepth || op.getNumResults() != 1 || op.getNumLoops() != 1 ||
+      op.getNumDpsInputs() > 2 || !op.getBody()->getArguments().back().use_empty() ||
+      !llvm::all_of(op.getIndexingMapsArray(), [](AffineMap map) { return map.isIdentity(); }))
+    return false;
+  return llvm::all_of(op.getBody()->without_terminator(),
+                      [](Operation &scalar) {
+                        return isa<linalg::IndexOp>(scalar) || isIntegerArithmetic(scalar);
+                      }) &&
+         llvm::all_of(op.getInputs(), [&](Value x) { return dependsOnlyOnPosition(x, depth + 1); });
+}
+
+Value computeAt(OpsBuilder &b, Value vector, Value position) {
+  auto op = vector.getDefiningOp<linalg::GenericOp>();
+  IRMapping mapping;
+  for (auto [input, element] : llvm::zip(op.getInputs(), op.getBody()->getArguments()))
+    mapping.map(element, computeAt(b, input, position));
+  for (Operation &scalar : op.getBody()->without_terminator()) {
+    if (isa<linalg::IndexOp>(scalar))
+      mapping.map(scalar.getResult(0), position);
+    else
+      b.clone(scalar, mapping);
+  }
+  return mapping.lookupOrDefault(op.getBody()->getTerminator()->getOperand(0));
+}
+
+/// A scan over an `arange` reads its counter from memory; this makes it a scalar again.
+Replacement sliceAsScalar(OpsBuilder &b, tensor::ExtractSliceOp op) {
+  if (op.getType().getNumElements() != 1 || op.getOffsets().size() != 1 ||
+      !dependsOnlyOnPosition(op.getSource()))
+    return std::nullopt;
+  Value element = computeAt(b, op.getSource(), op.getOffsets()[0]);
+  return Values{buildReshape(b, buildBox(b, element), shapeOf(op))};
+}
+
 } // namespace
+
+bool isIntegerArithmetic(Operation &op) {
+  return isa_and_present<arith::ArithDialect>(op.getDialect()) &&
+         op.getResult(0).getType().isInteger();
+}
 
 Value readElement(OpsBuilder &b, Value tensor, Dims indices) {
   if (DenseElementsAttr elements; matchPattern(tensor, m_Constant(&elements))) {
@@ -133,8 +176,11 @@ Replacement ScalarSimplifier::sliceAsChunk(OpsBuilder &b, tensor::ExtractSliceOp
 }
 
 Replacement ScalarSimplifier::simplify(OpsBuilder &b, Operation *op) {
-  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
+  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
+    if (Replacement scalar = sliceAsScalar(b, slice))
+      return scalar;
     return uniformValue(slice.getSource()) ? std::nullopt : sliceAsChunk(b, slice);
+  }
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))
     return simplifyExtract(b, extract);
   if (auto box = dyn_cast<tensor::FromElementsOp>(op); box && rankOf(box) == 0) {
