@@ -42,4 +42,5 @@ class Case:
 
 CORPUS = [Case(path.parent) for path in sorted(HERE.glob("corpus/*/case.json"))]
 FEATURES = [Case(path.parent) for path in sorted(HERE.glob("cases/*/case.json"))]
+FAMILIES = [Case(path.parent) for path in sorted(HERE.glob("operations/*/case.json"))]
 BY_NAME = {str(case): case for case in CORPUS + FEATURES}

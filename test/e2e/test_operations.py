@@ -1,10 +1,8 @@
 """Each op gives XLA's results at its edge cases, whole and with its inputs split."""
 
 import pytest
-from driver import HERE, Layout, Shoal
-from recorded import Case
-
-FAMILIES = [Case(path.parent) for path in sorted(HERE.glob("operations/*/case.json"))]
+from driver import Layout, Shoal
+from recorded import FAMILIES, Case
 
 
 @pytest.mark.parametrize("layout", [Layout(1), Layout(3, "ddp")], ids=str)
