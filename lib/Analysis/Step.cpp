@@ -9,9 +9,9 @@ using namespace mlir;
 
 namespace shoal {
 
-static constexpr StringLiteral roleNames[] = {"batch",           "parameter", "frozen_weight",
-                                              "optimizer_state", "gradient",  "activation",
-                                              "non_tensor",      "other"};
+static constexpr StringLiteral roleNames[] = {"batch",           "parameter",      "frozen_weight",
+                                              "optimizer_state", "gradient",       "activation",
+                                              "non_tensor",      "error_feedback", "other"};
 
 StringRef getRoleName(Role role) { return roleNames[static_cast<size_t>(role)]; }
 

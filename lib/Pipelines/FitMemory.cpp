@@ -246,7 +246,9 @@ struct FitMemoryPass : impl::FitMemoryPassBase<FitMemoryPass> {
         return emitError(module.getLoc()) << "memory-budget: " << size.status().message();
       budgetBytes = *size;
     }
-    Search search(module, step, {ranks, mesh, strategy, bucketBytes, overlap, "", machine, target},
+    Search search(module, step,
+                  {ranks, mesh, strategy, bucketBytes, overlap, "", machine, target,
+                   secondaryShards, quantize, errorFeedback, feedbackDecay, feedbackReset},
                   *profile, budgetBytes);
     return chosen == Strategy::Auto ? search.chooseFreely() : search.fit(*chosen);
   }

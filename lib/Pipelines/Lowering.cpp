@@ -28,6 +28,8 @@ static StringRef nameArgumentRole(runtime::Role role) {
     return "parameters";
   case runtime::Role::FrozenWeight:
     return "frozen weights";
+  case runtime::Role::ErrorFeedback:
+    return "error feedback";
   case runtime::Role::OptimizerState:
     return "optimizer state";
   default:

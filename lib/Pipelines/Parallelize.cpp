@@ -21,11 +21,14 @@ void buildAnalysisPipeline(OpPassManager &manager, const AnalysisOptions &option
 
 void buildDistributionPipeline(OpPassManager &manager, const PlanOptions &options) {
   // Upstream rewrites drop attributes that they do not know, so none may run before partitioning.
-  manager.addPass(createSelectStrategyPass({options.ranks, options.mesh, options.strategy}));
+  manager.addPass(createSelectStrategyPass(
+      {options.ranks, options.mesh, options.strategy, options.secondaryShards}));
   OpPassManager &step = manager.nest<func::FuncOp>();
   step.addPass(createPropagatePlacementsPass());
   step.addPass(createAdvanceUpdatesPass());
+  step.addPass(createQuantizePass({options.quantize, options.errorFeedback}));
   step.addPass(createPartitionPass());
+  step.addPass(createExpandQuantizationPass({options.feedbackDecay, options.feedbackReset}));
   step.addPass(createScheduleCollectivesPass({options.bucketBytes, options.overlap}));
 }
 
@@ -52,6 +55,13 @@ struct TextualOptions : PassPipelineOptions<TextualOptions> {
   Option<std::string> machine{*this, "machine", Help("The profile that predicts times")};
   Option<std::string> target{*this, "target", Help("What the step will be compiled for"),
                              llvm::cl::init("cpu")};
+  Option<bool> secondaryShards{*this, "secondary-shards", Help("Gather weights within a host")};
+  Option<std::string> quantize{*this, "quantize", Help("gradients=int4|int8,weights=int8")};
+  Option<bool> errorFeedback{*this, "error-feedback", Help("Feed gradients' errors back")};
+  Option<double> feedbackDecay{*this, "feedback-decay", Help("The share of an error that is kept"),
+                               llvm::cl::init(PlanOptions().feedbackDecay)};
+  Option<int64_t> feedbackReset{*this, "feedback-reset", Help("The steps between resets"),
+                                llvm::cl::init(PlanOptions().feedbackReset)};
 };
 } // namespace
 
@@ -66,7 +76,9 @@ void registerParallelizePipelines() {
       [](OpPassManager &manager, const TextualOptions &text) {
         buildParallelizePipeline(manager, {text.function, text.batchArguments, text.state},
                                  {text.ranks, text.mesh, text.strategy, text.bucketBytes,
-                                  text.overlap, text.memoryBudget, text.machine, text.target});
+                                  text.overlap, text.memoryBudget, text.machine, text.target,
+                                  text.secondaryShards, text.quantize, text.errorFeedback,
+                                  text.feedbackDecay, text.feedbackReset});
       });
 }
 

@@ -32,6 +32,8 @@ static runtime::Role convertRole(Role role) {
     return runtime::Role::Parameter;
   case Role::FrozenWeight:
     return runtime::Role::FrozenWeight;
+  case Role::ErrorFeedback:
+    return runtime::Role::ErrorFeedback;
   case Role::OptimizerState:
     return runtime::Role::OptimizerState;
   default:

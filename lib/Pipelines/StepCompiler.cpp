@@ -43,6 +43,11 @@ static PlanOptions getPlanOptions(const runtime::CompileRequest &request) {
     options.memoryBudget = std::to_string(*request.memoryBudgetBytes);
   options.machine = request.machine;
   options.target = request.target;
+  options.secondaryShards = request.secondaryShards;
+  options.quantize = request.quantize;
+  options.errorFeedback = request.errorFeedback;
+  options.feedbackDecay = request.feedbackDecay.value_or(options.feedbackDecay);
+  options.feedbackReset = request.feedbackReset.value_or(options.feedbackReset);
   return options;
 }
 
@@ -102,6 +107,15 @@ static FailureOr<LoweredStep> compileModule(ModuleOp module, const runtime::Comp
       (request.wantHtml && failed(compareStrategies(module, options, report))) ||
       failed(runPipeline(module, fit)))
     return failure();
+  if (!options.quantize.empty()) {
+    PlanOptions exact = options;
+    exact.quantize.clear();
+    exact.errorFeedback = false;
+    FailureOr<Trial> trial = tryPlan(module, exact, report.machine);
+    if (failed(trial))
+      return failure();
+    report.exactSentBytesByAxis = trial->plan.sentBytesByAxis;
+  }
   return lowerStep(module, options, request.wantCode);
 }
 
@@ -142,7 +156,8 @@ runtime::Result<runtime::Compiled> StepCompiler::compile(const runtime::CompileR
   if (failed(lowered))
     return runtime::Status::error(log.getError());
 
-  runtime::Compiled compiled{std::move(lowered->program), abridge(log.getRemarks()), {}};
+  runtime::Compiled compiled{
+      std::move(lowered->program), abridge(log.getRemarks()), {}, report.exactSentBytesByAxis};
   if (request.wantHtml) {
     report.source = text->getBufferIdentifier();
     report.budgetBytes = request.memoryBudgetBytes;

@@ -135,7 +135,12 @@ std::string embed(Object object) {
 std::string renderHtml(const Report &report, const runtime::Program &program,
                        std::span<const double> stepSeconds) {
   runtime::Prediction prediction = runtime::predict(program, report.machine);
-  Array strategies{describe({program.strategy, computePlan(program), prediction.seconds})};
+  runtime::Plan plan = computePlan(program);
+  Array strategies{describe({program.strategy, plan, prediction.seconds})};
+  Array saved;
+  for (auto [axis, exact, sent] :
+       llvm::zip(program.signature.mesh, report.exactSentBytesByAxis, plan.sentBytesByAxis))
+    saved.push_back(Array{toUtf8(axis.name), exact - sent});
   for (const StrategyFigures &figures : report.alternatives)
     strategies.push_back(describe(figures));
   Array mesh;
@@ -148,6 +153,7 @@ std::string renderHtml(const Report &report, const runtime::Program &program,
                       {"mesh", std::move(mesh)},
                       {"budgetBytes", report.budgetBytes},
                       {"stepSeconds", Array(stepSeconds)},
+                      {"savedBytes", std::move(saved)},
                       {"exposedSeconds", prediction.exposedSeconds},
                       {"strategies", std::move(strategies)},
                       {"memory", describeMemory(report.tenants)},

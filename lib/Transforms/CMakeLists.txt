@@ -11,6 +11,10 @@ shoal_library(ShoalTransforms
   Propagation/Conversions.cpp
   Propagation/PropagatePlacements.cpp
   Propagation/Wishes.cpp
+  Quantization/AddedState.cpp
+  Quantization/Codec.cpp
+  Quantization/ExpandQuantization.cpp
+  Quantization/Quantize.cpp
   Schedule/AdvanceUpdates.cpp
   Schedule/BlockOrder.cpp
   Schedule/Bucket.cpp

@@ -17,48 +17,108 @@ Value TensorBuilder::reshape(Value tensor, ArrayRef<int64_t> shape) {
   return prim::ReshapeOp::create(*this, typeOf(tensor).clone(shape), tensor);
 }
 
+Value TensorBuilder::slice(Value tensor, int64_t dim, int64_t offset, int64_t length) {
+  SmallVector<int64_t> shape(getShape(tensor)), offsets(shape.size()), strides(shape.size(), 1);
+  if (shape[dim] == length)
+    return tensor;
+  shape[dim] = length;
+  offsets[dim] = offset;
+  return tensor::ExtractSliceOp::create(*this, typeOf(tensor).clone(shape), tensor, ValueRange(),
+                                        ValueRange(), ValueRange(), offsets, shape, strides);
+}
+
+/// The offsets, sizes and strides of one place along a tensor's first dimension.
+static std::array<SmallVector<OpFoldResult>, 3> locateEntry(Value stack, OpFoldResult index) {
+  Builder builder(stack.getContext());
+  size_t count = getShape(stack).size();
+  SmallVector<OpFoldResult> offsets(count, builder.getIndexAttr(0)),
+      strides(count, builder.getIndexAttr(1));
+  SmallVector<OpFoldResult> sizes = getAsIndexOpFoldResult(builder.getContext(), getShape(stack));
+  offsets[0] = index;
+  sizes[0] = builder.getIndexAttr(1);
+  return {offsets, sizes, strides};
+}
+
+Value TensorBuilder::takeEntry(Value stack, OpFoldResult index) {
+  auto [offsets, sizes, strides] = locateEntry(stack, index);
+  Value entry =
+      getShape(stack)[0] == 1
+          ? stack
+          : tensor::ExtractSliceOp::create(*this, stack, offsets, sizes, strides).getResult();
+  return reshape(entry, getShape(stack).drop_front());
+}
+
+Value TensorBuilder::putEntry(Value stack, OpFoldResult index, Value entry) {
+  auto [offsets, sizes, strides] = locateEntry(stack, index);
+  SmallVector<int64_t> shape(getShape(stack));
+  shape[0] = 1;
+  entry = reshape(entry, shape);
+  if (getShape(stack)[0] == 1)
+    return entry;
+  return tensor::InsertSliceOp::create(*this, entry, stack, offsets, sizes, strides);
+}
+
 Value TensorBuilder::resize(Value tensor, int64_t dim, int64_t length) {
   SmallVector<int64_t> shape(getShape(tensor)), zeros(shape.size()), high(shape.size());
+  if (length <= shape[dim])
+    return slice(tensor, dim, 0, length);
   high[dim] = length - shape[dim];
   shape[dim] = length;
-  if (high[dim] == 0)
-    return tensor;
   RankedTensorType type = typeOf(tensor).clone(shape);
-  if (high[dim] < 0)
-    return tensor::ExtractSliceOp::create(*this, type, tensor, ValueRange(), ValueRange(),
-                                          ValueRange(), zeros, shape,
-                                          SmallVector<int64_t>(shape.size(), 1));
   Value zero = arith::ConstantOp::create(*this, getZeroAttr(type.clone(ArrayRef<int64_t>())));
   return prim::PadOp::create(*this, type, tensor, zero, zeros, high, zeros);
 }
 
 Value TensorBuilder::transpose(Value tensor, ArrayRef<int64_t> order) {
-  return map(tensor, typeOf(tensor).clone(applyPermutation(getShape(tensor), order)),
-             inversePermutation(AffineMap::getPermutationMap(order, getContext())),
-             [](OpBuilder &, Value element) { return element; });
+  RankedTensorType type = typeOf(tensor).clone(applyPermutation(getShape(tensor), order));
+  if (llvm::is_sorted(
+          llvm::filter_to_vector(order, [&](int64_t dim) { return getShape(tensor)[dim] > 1; })))
+    return reshape(tensor, type.getShape());
+  AffineMap maps[] = {inversePermutation(AffineMap::getPermutationMap(order, getContext())),
+                      getMultiDimIdentityMap(order.size())};
+  return buildGeneric(tensor, tensor::EmptyOp::create(*this, type, ValueRange()), maps,
+                      [](TensorBuilder &, ValueRange x) { return x[0]; });
 }
 
 Value TensorBuilder::convert(Value tensor, Type elementType) {
-  RankedTensorType type = typeOf(tensor);
-  if (type.getElementType() == elementType)
+  Type from = getElementTypeOrSelf(tensor);
+  if (from == elementType)
     return tensor;
-  return map(tensor, cast<RankedTensorType>(type.clone(elementType)),
-             getMultiDimIdentityMap(type.getRank()), [&](OpBuilder &body, Value element) -> Value {
-               if (elementType.getIntOrFloatBitWidth() > type.getElementTypeBitWidth())
-                 return arith::ExtFOp::create(body, getLoc(), elementType, element);
-               return arith::TruncFOp::create(body, getLoc(), elementType, element);
-             });
+  return compute(tensor, elementType, [&](TensorBuilder &body, ValueRange x) -> Value {
+    if (elementType.getIntOrFloatBitWidth() > from.getIntOrFloatBitWidth())
+      return arith::ExtFOp::create(body, elementType, x[0]);
+    return arith::TruncFOp::create(body, elementType, x[0]);
+  });
 }
 
 Value TensorBuilder::mask(Value tensor, TypedAttr otherwise,
                           function_ref<Value(OpBuilder &)> keep) {
-  RankedTensorType type = typeOf(tensor);
-  return map(tensor, type, getMultiDimIdentityMap(type.getRank()),
-             [&](OpBuilder &body, Value element) -> Value {
-               Value isKept = keep(body);
-               return arith::SelectOp::create(body, getLoc(), isKept, element,
-                                              arith::ConstantOp::create(body, getLoc(), otherwise));
-             });
+  return compute(tensor, otherwise.getType(), [&](TensorBuilder &body, ValueRange x) {
+    Value isKept = keep(body);
+    return arith::SelectOp::create(body, isKept, x[0], arith::ConstantOp::create(body, otherwise));
+  });
+}
+
+Value TensorBuilder::makeFloat(float value) {
+  return arith::ConstantOp::create(*this, getF32FloatAttr(value));
+}
+
+Value TensorBuilder::compute(ValueRange inputs, Type elementType, Body body) {
+  ArrayRef<int64_t> shape = getShape(inputs.front());
+  AffineMap identity = getMultiDimIdentityMap(shape.size());
+  SmallVector<AffineMap> maps;
+  for (Value input : inputs)
+    maps.push_back(AffineMap::get(
+        shape.size(), 0, identity.getResults().take_front(getShape(input).size()), getContext()));
+  maps.push_back(identity);
+  return buildGeneric(inputs, tensor::EmptyOp::create(*this, shape, elementType), maps, body);
+}
+
+Value TensorBuilder::reduce(Value tensor, int64_t dim, Body combine) {
+  AffineMap identity = getMultiDimIdentityMap(getShape(tensor).size());
+  RankedTensorType type = RankedTensorType::Builder(typeOf(tensor)).dropDim(dim);
+  return buildGeneric(tensor, arith::ConstantOp::create(*this, getZeroAttr(type)),
+                      {identity, identity.dropResult(dim)}, combine);
 }
 
 Value TensorBuilder::remake(Value shapeless, RankedTensorType type) {
@@ -70,16 +130,17 @@ Value TensorBuilder::remake(Value shapeless, RankedTensorType type) {
   return tensor::EmptyOp::create(*this, type, ValueRange());
 }
 
-Value TensorBuilder::map(Value tensor, RankedTensorType type, AffineMap inputMap,
-                         function_ref<Value(OpBuilder &, Value)> compute) {
-  Value output = tensor::EmptyOp::create(*this, type, ValueRange());
-  return linalg::GenericOp::create(
-             *this, TypeRange(type), tensor, output,
-             ArrayRef{inputMap, getMultiDimIdentityMap(type.getRank())},
-             SmallVector<utils::IteratorType>(type.getRank(), utils::IteratorType::parallel),
-             [&](OpBuilder &body, Location location, ValueRange elements) {
-               linalg::YieldOp::create(body, location, compute(body, elements.front()));
-             })
+Value TensorBuilder::buildGeneric(ValueRange inputs, Value output, ArrayRef<AffineMap> maps,
+                                  Body body) {
+  auto iterators = llvm::map_to_vector(llvm::seq(maps.back().getNumDims()), [&](unsigned loop) {
+    return maps.back().isFunctionOfDim(loop) ? utils::IteratorType::parallel
+                                             : utils::IteratorType::reduction;
+  });
+  auto fill = [&](OpBuilder &nested, Location location, ValueRange elements) {
+    TensorBuilder scalars(location, nested);
+    linalg::YieldOp::create(scalars, body(scalars, elements));
+  };
+  return linalg::GenericOp::create(*this, output.getType(), inputs, output, maps, iterators, fill)
       .getResult(0);
 }
 

@@ -9,8 +9,21 @@ namespace shoal {
 class TensorBuilder : public mlir::ImplicitLocOpBuilder {
 public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+  /// Computes one scalar from others, in the body of a generic.
+  using Body = llvm::function_ref<mlir::Value(TensorBuilder &, mlir::ValueRange)>;
+
+  /// Works element by element. The first input has the result's shape; each other one has its
+  /// leading dimensions.
+  mlir::Value compute(mlir::ValueRange inputs, mlir::Type elementType, Body body);
+  /// Combines the elements along a dimension, starting from zero.
+  mlir::Value reduce(mlir::Value tensor, int64_t dim, Body combine);
+  mlir::Value makeFloat(float value);
 
   mlir::Value reshape(mlir::Value tensor, llvm::ArrayRef<int64_t> shape);
+  mlir::Value slice(mlir::Value tensor, int64_t dim, int64_t offset, int64_t length);
+  /// Reads and writes one place along the first dimension.
+  mlir::Value takeEntry(mlir::Value stack, mlir::OpFoldResult index);
+  mlir::Value putEntry(mlir::Value stack, mlir::OpFoldResult index, mlir::Value entry);
   /// Cuts a dimension short, or pads it with zeros.
   mlir::Value resize(mlir::Value tensor, int64_t dim, int64_t length);
   /// Dimension i of the result is dimension `order[i]` of the input.
@@ -24,8 +37,10 @@ public:
   mlir::Value remake(mlir::Value shapeless, mlir::RankedTensorType type);
 
 private:
-  mlir::Value map(mlir::Value tensor, mlir::RankedTensorType type, mlir::AffineMap inputMap,
-                  llvm::function_ref<mlir::Value(mlir::OpBuilder &, mlir::Value)> compute);
+  /// `maps` are those of the inputs and then of the output. The body gets the output's element
+  /// last.
+  mlir::Value buildGeneric(mlir::ValueRange inputs, mlir::Value output,
+                           llvm::ArrayRef<mlir::AffineMap> maps, Body body);
 };
 
 } // namespace shoal

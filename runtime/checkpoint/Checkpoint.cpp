@@ -212,7 +212,9 @@ Result<std::vector<int64_t>> Checkpoint::match(const Signature &signature) const
   std::vector<bool> isUsed(tensors.size());
   for (size_t argument = 0; argument < matches.size(); ++argument) {
     const TensorInfo &wanted = signature.arguments[argument].tensor;
-    if (matches[argument] < 0 && signature.arguments[argument].stateResult)
+    // Error feedback belongs to one plan, and starts anew under another.
+    if (matches[argument] < 0 && signature.arguments[argument].stateResult &&
+        signature.arguments[argument].role != Role::ErrorFeedback)
       return refuse("it lacks tensor ", quote(uniqueNameOf(signature, argument)), ", a ",
                     describe(wanted.type, wanted.globalShape));
     if (matches[argument] < 0)
@@ -224,7 +226,7 @@ Result<std::vector<int64_t>> Checkpoint::match(const Signature &signature) const
     isUsed[matches[argument]] = true;
   }
   for (size_t tensor = 0; tensor < tensors.size(); ++tensor)
-    if (!isUsed[tensor])
+    if (!isUsed[tensor] && tensors[tensor].role != Role::ErrorFeedback)
       return refuse("the step has no argument for tensor ", quote(tensors[tensor].name));
   return matches;
 }

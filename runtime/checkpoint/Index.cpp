@@ -108,8 +108,8 @@ bool coversExactly(const SavedTensor &tensor) {
 }
 
 Result<Role> parseRole(const std::string &name) {
-  for (Role role :
-       {Role::Batch, Role::Parameter, Role::FrozenWeight, Role::OptimizerState, Role::Other})
+  for (Role role : {Role::Batch, Role::Parameter, Role::FrozenWeight, Role::OptimizerState,
+                    Role::Other, Role::ErrorFeedback})
     if (nameOf(role) == name)
       return role;
   return makeError("the role ", quote(name), " is unknown");

@@ -41,7 +41,7 @@ int64_t wholeBytesOf(const Collective &op, const Mesh &mesh) {
 
 class Tally {
 public:
-  explicit Tally(const Mesh &mesh) : mesh(&mesh) {}
+  explicit Tally(const Mesh &mesh) : mesh(&mesh) { plan.sentBytesByAxis.resize(mesh.size()); }
 
   void add(const Block &block, int64_t times) {
     if (times == 0)
@@ -66,7 +66,14 @@ private:
     if (groupSize(*mesh, op.axes) == 1)
       return;
     count({op.kind, wholeBytesOf(op, *mesh), 1}, times);
-    addTimes(plan.sentBytes, sentBytesOf(op, *mesh), times);
+    int64_t sent = sentBytesOf(op, *mesh), ranks = groupSize(*mesh, op.axes), hosts = 1;
+    addTimes(plan.sentBytes, sent, times);
+    // Of the ranks - 1 pieces that a rank sends, this many leave along each axis.
+    for (int64_t axis : op.axes) {
+      int64_t pieces = hosts * ((*mesh)[axis].size - 1);
+      hosts *= (*mesh)[axis].size;
+      addTimes(plan.sentBytesByAxis[axis], sent / (ranks - 1) * pieces, times);
+    }
   }
 
   void add(const For &op, int64_t times) {
@@ -88,12 +95,15 @@ private:
       costliest.launches = std::max(costliest.launches, tally.plan.launches);
       if (tally.plan.sentBytes > costliest.sentBytes) {
         costliest.sentBytes = tally.plan.sentBytes;
+        costliest.sentBytesByAxis = std::move(tally.plan.sentBytesByAxis);
         costliest.collectives = std::move(tally.plan.collectives);
       }
     }
     addTimes(plan.matmulFlops, costliest.matmulFlops, times);
     addTimes(plan.launches, costliest.launches, times);
     addTimes(plan.sentBytes, costliest.sentBytes, times);
+    for (size_t axis = 0; axis < costliest.sentBytesByAxis.size(); ++axis)
+      addTimes(plan.sentBytesByAxis[axis], costliest.sentBytesByAxis[axis], times);
     for (const PlannedCollective &collective : costliest.collectives)
       count(collective, times);
   }

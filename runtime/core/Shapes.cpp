@@ -21,8 +21,8 @@ std::string_view nameOf(ElementType type) {
 }
 
 std::string_view nameOf(Role role) {
-  static constexpr std::array names{"batch", "parameter", "frozen weight", "optimizer state",
-                                    "other"};
+  static constexpr std::array names{"batch",           "parameter", "frozen weight",
+                                    "optimizer state", "other",     "error feedback"};
   return names[static_cast<size_t>(role)];
 }
 
@@ -143,6 +143,12 @@ std::string uniqueNameOf(const Signature &signature, size_t argument) {
   if (name.empty() || looksNumbered || std::ranges::count_if(signature.arguments, hasName) > 1)
     return concat("arg", argument);
   return name;
+}
+
+std::span<const TensorInfo> ownResults(const Signature &signature) {
+  size_t added = std::ranges::count(signature.arguments, Role::ErrorFeedback, &Argument::role);
+  return std::span(signature.results)
+      .first(signature.results.size() - std::min(added, signature.results.size()));
 }
 
 int64_t tripCount(const For &loop) {

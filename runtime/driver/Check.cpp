@@ -84,8 +84,11 @@ private:
     if constexpr (std::is_integral_v<T>)
       return gotten == wanted;
     double x = asDouble(gotten), y = asDouble(wanted);
-    if (!std::isfinite(x) || !std::isfinite(y))
-      return x == y || (std::isnan(x) && std::isnan(y));
+    if (!std::isfinite(x) || !std::isfinite(y)) {
+      bool isSame = x == y || (std::isnan(x) && std::isnan(y));
+      largestDifference = isSame ? largestDifference : HUGE_VAL;
+      return isSame;
+    }
     largestDifference = std::max(largestDifference, std::abs(x - y));
     return std::abs(x - y) <= atol() + tolerance.rtol * std::abs(y);
   }
@@ -96,7 +99,7 @@ private:
     SHOAL_TRY(fetch(run, rank, slab, got));
     SHOAL_TRY(fetch(reference, 0, slab, want));
     for (int64_t index = 0; index < std::ssize(got); ++index)
-      if (!agrees(got[index], want[index]))
+      if (!agrees(got[index], want[index]) && !tolerance.onlyMeasures)
         return makeError(
             "check failed: ", labelOf("result", result, tensor), describePlace(slab, index), " is ",
             show(got[index]), " on rank ", rank, ", but ", show(want[index]), " on one rank",
@@ -134,7 +137,7 @@ Tolerance toleranceFor(const Program &program, std::optional<double> rtol,
 }
 
 Result<double> compareResults(Executor &run, Executor &reference, const Tolerance &tolerance) {
-  const std::vector<TensorInfo> &results = run.program().signature.results;
+  std::span<const TensorInfo> results = ownResults(run.program().signature);
   double largest = 0;
   for (size_t index = 0; index < results.size(); ++index) {
     SHOAL_LET(difference, withType(results[index].type, [&]<typename T>(T) {

@@ -11,6 +11,8 @@ struct Tolerance {
   double rtol = 0, atol = 0;
   /// Added to `atol` for each tensor, times its largest finite magnitude.
   double ofLargest = 0;
+  /// Lets every element pass, for a run that is not meant to be exact.
+  bool onlyMeasures = false;
 };
 
 /// Fills in what the user left out, by the coarsest float type that the program uses.

@@ -34,7 +34,10 @@ static Status checkRequest(const CompileRequest &request, const Program &program
                                {request.batchArguments.has_value(), "--batch-args"},
                                {request.state.has_value(), "--state"},
                                {request.bucketBytes.has_value(), "--bucket-size"},
-                               {!request.overlap, "--no-overlap"}})
+                               {!request.overlap, "--no-overlap"},
+                               {request.secondaryShards, "--secondary-shards"},
+                               {!request.quantize.empty(), "--quantize"},
+                               {request.errorFeedback, "--error-feedback"}})
     if (isGiven)
       return makeError(flag, " cannot change a compiled program; give it with --emit");
   return {};

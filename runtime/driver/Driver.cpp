@@ -129,7 +129,7 @@ private:
   void announce() const {
     for (const std::string &remark : compiled.remarks)
       std::fputs((remark.ends_with('\n') ? remark : remark + "\n").c_str(), stderr);
-    say(describePlan(compiled.program, plan, timings));
+    say(describePlan(compiled, plan, timings));
   }
 
   Status writeReport() {
@@ -140,7 +140,7 @@ private:
     return job.agree(
         writeFile(options.report, options.request.wantHtml
                                       ? compiled.renderHtml(compiled.program, timings.stepSeconds)
-                                      : reportAsJson(compiled.program, plan, timings)));
+                                      : reportAsJson(compiled, plan, timings)));
   }
 
   const RunOptions &options;

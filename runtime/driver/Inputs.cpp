@@ -88,8 +88,8 @@ Result<TensorSource> Inputs::findFixed(const RunOptions &options, const Signatur
   const StoredTensor *stored = inputFile ? findArgument(*inputFile, signature, index) : nullptr;
   if (saved[index] >= 0 && (signature.arguments[index].stateResult || !stored))
     return checkpoint->sourceOf(saved[index]);
-  if (options.seed)
-    return randomArgument(signature, index, *options.seed);
+  if (options.seed || signature.arguments[index].role == Role::ErrorFeedback)
+    return randomArgument(signature, index, options.seed.value_or(0));
   if (!inputFile)
     return makeError("the step needs ", label,
                      ": give --inputs F.safetensors or --random-inputs SEED, or only plan with "

@@ -69,6 +69,17 @@ std::string describeTraffic(const Plan &plan) {
   return concat(formatBytes(plan.sentBytes), " a rank and step: ", join(parts, ", "));
 }
 
+/// What quantization saves along each mesh axis; empty for an exact plan.
+std::vector<std::pair<std::string, int64_t>> findSavings(const Compiled &compiled,
+                                                         const Plan &plan) {
+  std::vector<std::pair<std::string, int64_t>> savings;
+  savings.reserve(compiled.exactSentBytesByAxis.size());
+  for (size_t axis = 0; axis < compiled.exactSentBytesByAxis.size(); ++axis)
+    savings.emplace_back(compiled.program.signature.mesh[axis].name,
+                         compiled.exactSentBytesByAxis[axis] - plan.sentBytesByAxis[axis]);
+  return savings;
+}
+
 std::string formatFlops(int64_t flops) {
   static constexpr std::array prefixes{"", "k", "M", "G", "T", "P", "E"};
   auto amount = static_cast<double>(flops);
@@ -95,7 +106,8 @@ std::string labelOf(std::string_view prefix, size_t index, const TensorInfo &ten
   return concat(prefix, index, tensor.name.empty() ? "" : concat(" (", quote(tensor.name), ")"));
 }
 
-std::string describePlan(const Program &program, const Plan &plan, const Timings &timings) {
+std::string describePlan(const Compiled &compiled, const Plan &plan, const Timings &timings) {
+  const Program &program = compiled.program;
   const Signature &signature = program.signature;
   std::string text = concat("plan: ", describeRanks(program));
   auto addLine = [&](std::string heading, const std::string &detail) {
@@ -107,7 +119,12 @@ std::string describePlan(const Program &program, const Plan &plan, const Timings
   addLine("parameters", describeRole(signature, Role::Parameter));
   addLine("frozen weights", describeRole(signature, Role::FrozenWeight));
   addLine("optimizer state", describeRole(signature, Role::OptimizerState));
+  addLine("error feedback", describeRole(signature, Role::ErrorFeedback));
   addLine("sent", describeTraffic(plan));
+  std::vector<std::string> savings;
+  for (const auto &[axis, bytes] : findSavings(compiled, plan))
+    savings.push_back(concat(formatBytes(bytes), " along ", printable(axis)));
+  addLine("quantizing saves", join(savings, ", "));
   addLine("work", concat(formatFlops(plan.matmulFlops), " of matmul a rank and step, ",
                          countOf(plan.kernels, "kernel")));
   addLine("memory", concat(formatBytes(plan.peakBytes), " a rank at the peak"));
@@ -116,7 +133,8 @@ std::string describePlan(const Program &program, const Plan &plan, const Timings
   return text;
 }
 
-std::string reportAsJson(const Program &program, const Plan &plan, const Timings &timings) {
+std::string reportAsJson(const Compiled &compiled, const Plan &plan, const Timings &timings) {
+  const Program &program = compiled.program;
   const Signature &signature = program.signature;
   Json batch = Json::object(), state = Json::object();
   Json arguments = Json::array(), collectives = Json::array(), mesh = Json::array();
@@ -147,6 +165,7 @@ std::string reportAsJson(const Program &program, const Plan &plan, const Timings
               {"arguments", arguments},
               {"collectives", collectives},
               {"sent_bytes_per_rank", plan.sentBytes},
+              {"sent_bytes_by_axis", plan.sentBytesByAxis},
               {"matmul_flops_per_rank", plan.matmulFlops},
               {"peak_bytes_per_rank", plan.peakBytes},
               {"kernels", plan.kernels},
@@ -155,6 +174,8 @@ std::string reportAsJson(const Program &program, const Plan &plan, const Timings
               {"machine", timings.machine},
               {"predicted_step_seconds", timings.predictedSeconds},
               {"step_seconds", timings.stepSeconds}};
+  for (const auto &[axis, bytes] : findSavings(compiled, plan))
+    report["saved_bytes_by_axis"].push_back(bytes);
   return printJson(report, 1) + "\n";
 }
 

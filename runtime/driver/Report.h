@@ -2,6 +2,7 @@
 #ifndef SHOAL_RUNTIME_DRIVER_REPORT_H
 #define SHOAL_RUNTIME_DRIVER_REPORT_H
 
+#include "shoal/runtime/Driver.h"
 #include "shoal/runtime/Executor.h"
 #include "shoal/runtime/Plan.h"
 
@@ -16,9 +17,9 @@ struct Timings {
 };
 
 /// A few lines.
-std::string describePlan(const Program &program, const Plan &plan, const Timings &timings);
+std::string describePlan(const Compiled &compiled, const Plan &plan, const Timings &timings);
 
-std::string reportAsJson(const Program &program, const Plan &plan, const Timings &timings);
+std::string reportAsJson(const Compiled &compiled, const Plan &plan, const Timings &timings);
 
 /// "arg3", or "arg3 ('name')".
 std::string labelOf(std::string_view prefix, size_t index, const TensorInfo &tensor);

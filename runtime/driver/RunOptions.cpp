@@ -70,6 +70,20 @@ void addPlanFlags(CommandLine &flags, RunOptions &options) {
             options.report, parseName);
 }
 
+void addTrafficFlags(CommandLine &flags, CompileRequest &request) {
+  flags.addHeading("Less traffic:");
+  flags.addSwitch("--secondary-shards", "Gather weights within each host, from a second copy",
+                  request.secondaryShards);
+  flags.add("--quantize", "WHAT", "gradients=int4|int8,weights=int8; this changes the answer",
+            request.quantize, parseName);
+  flags.addSwitch("--error-feedback", "Make up for quantized gradients in later steps",
+                  request.errorFeedback);
+  flags.add("--feedback-decay", "B", "The share of an error that a step keeps (default 0.8)",
+            request.feedbackDecay, parseAmount);
+  flags.add("--feedback-reset", "K", "Start errors from zero every K steps (default 1024)",
+            request.feedbackReset, parsePositive);
+}
+
 void addRunFlags(CommandLine &flags, RunOptions &options) {
   flags.addHeading("The run:");
   flags.add("--inputs", "F.safetensors", "The arguments, as whole tensors arg0, arg1, ...",
@@ -145,6 +159,8 @@ Status checkCombination(const RunOptions &options) {
                      ", but --ranks is ", *request.ranks);
   if (options.seed && !options.inputs.empty())
     return makeError("give --inputs or --random-inputs, not both");
+  if ((request.feedbackDecay || request.feedbackReset) && !request.errorFeedback)
+    return makeError("--feedback-decay and --feedback-reset need --error-feedback");
   if ((options.rtol || options.atol) && !options.check)
     return makeError("--rtol and --atol need --check");
   if (options.backend == "nccl" && !options.trace.empty())
@@ -169,6 +185,7 @@ Result<RunOptions> parseRunOptions(std::span<const char *const> words) {
   CommandLine flags;
   bool wantsHelp = false, wantsVersion = false;
   addPlanFlags(flags, options);
+  addTrafficFlags(flags, options.request);
   addRunFlags(flags, options);
   addLongRunFlags(flags, options);
   flags.addHeading("Other:");

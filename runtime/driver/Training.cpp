@@ -18,8 +18,10 @@ static bool haveSameTypes(const Signature &a, const Signature &b) {
   auto same = [](const TensorInfo &x, const TensorInfo &y) {
     return x.type == y.type && x.globalShape == y.globalShape;
   };
-  return std::ranges::equal(a.results, b.results, same) &&
-         std::ranges::equal(a.arguments, b.arguments, same, &Argument::tensor, &Argument::tensor);
+  size_t added = b.results.size() - ownResults(b).size();
+  return std::ranges::equal(a.results, ownResults(b), same) &&
+         std::ranges::equal(a.arguments, std::span(b.arguments).first(b.arguments.size() - added),
+                            same, &Argument::tensor, &Argument::tensor);
 }
 
 Status Training::prepare(const Program &program, const Program *reference) {
@@ -107,13 +109,17 @@ Status Training::check() {
     SHOAL_TRY(referenceExecutor->step(start.step + done + 1).within("--check"));
   }
   const Program &program = executor->program();
-  Result<double> difference = compareResults(*executor, *referenceExecutor,
-                                             toleranceFor(program, options.rtol, options.atol));
+  bool isApproximate = !options.request.quantize.empty();
+  Tolerance tolerance = toleranceFor(program, options.rtol, options.atol);
+  tolerance.onlyMeasures = isApproximate;
+  Result<double> difference = compareResults(*executor, *referenceExecutor, tolerance);
   SHOAL_TRY(job.agree(difference.status()));
   SHOAL_LET(differences, job.gather(formatNumber(*difference, 3)));
   if (job.isLeader())
-    say(concat("check passed: ", countOf(std::ssize(program.signature.results), "result"),
-               " as on one rank, with differences up to ",
+    say(concat(isApproximate ? "check: " : "check passed: ",
+               countOf(std::ssize(ownResults(program.signature)), "result"),
+               isApproximate ? " with quantization, differing from one rank's by up to "
+                             : " as on one rank, with differences up to ",
                std::ranges::max(differences, {}, [](const std::string &text) {
                  return std::strtod(text.c_str(), nullptr);
                })));

@@ -58,7 +58,7 @@ auto membersOf(T &value) {
 
 constexpr auto lastOf(bool) { return true; }
 constexpr auto lastOf(ElementType) { return ElementType::F64; }
-constexpr auto lastOf(Role) { return Role::Other; }
+constexpr auto lastOf(Role) { return Role::ErrorFeedback; }
 constexpr auto lastOf(Address::Space) { return Address::Space::Constants; }
 constexpr auto lastOf(CollectiveKind) { return CollectiveKind::Permute; }
 constexpr auto lastOf(Reduction) { return Reduction::Prod; }

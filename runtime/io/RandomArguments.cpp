@@ -32,7 +32,7 @@ double fanIn(const Shape &shape) {
 
 Distribution forFloats(const Argument &argument) {
   const Shape &shape = argument.tensor.globalShape;
-  if (argument.role == Role::OptimizerState)
+  if (argument.role == Role::OptimizerState || argument.role == Role::ErrorFeedback)
     return {};
   // Data may be weights or probabilities, and a vector may be a variance, so neither is negative.
   if (argument.role == Role::Batch || argument.batchDim)
@@ -50,7 +50,7 @@ Distribution forIntegers(const Argument &argument) {
   bool isData = argument.role == Role::Batch || argument.batchDim;
   if (argument.indexLimit)
     return {.count = static_cast<uint64_t>(std::max<int64_t>(*argument.indexLimit, 1))};
-  if (argument.role == Role::OptimizerState)
+  if (argument.role == Role::OptimizerState || argument.role == Role::ErrorFeedback)
     return {};
   bool isKey = tensor.type == ElementType::U32 || tensor.type == ElementType::U64;
   if (isKey && !isData && !tensor.globalShape.empty())

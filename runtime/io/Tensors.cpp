@@ -39,7 +39,7 @@ public:
       : executor(executor), job(job), mesh(executor.program().signature.mesh) {}
 
   Status write(const std::string &path) {
-    const std::vector<TensorInfo> &results = executor.program().signature.results;
+    std::span<const TensorInfo> results = ownResults(executor.program().signature);
     std::vector<StoredTensor> stored;
     for (size_t index = 0; index < results.size(); ++index)
       stored.push_back({concat("result", index), results[index].type, results[index].globalShape});
@@ -120,7 +120,7 @@ Status setArguments(Executor &executor, std::span<const TensorSource> sources) {
   const std::vector<Argument> &arguments = executor.program().signature.arguments;
   RankRange ranks = executor.localRanks();
   return runSideBySide(ranks.count, [&](int64_t local) -> Status {
-    for (size_t index = 0; index < sources.size(); ++index)
+    for (size_t index = 0; index < std::min(sources.size(), arguments.size()); ++index)
       if (sources[index])
         SHOAL_TRY(
             setArgument(executor, arguments[index].tensor, ranks.first + local, sources[index]));

@@ -16,7 +16,7 @@ struct AnalysisOptions {
   std::string state;
 };
 
-/// Ranks, mesh, strategy, buckets, budget, machine and target.
+/// Ranks, mesh, strategy, buckets, budget, machine, target and quantization.
 using PlanOptions = FitMemoryPassOptions;
 
 /// Import, and all that does not depend on the ranks: state, batch and roles.

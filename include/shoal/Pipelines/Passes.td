@@ -27,6 +27,11 @@ def FitMemoryPass : Pass<"shoal-fit-memory", "::mlir::ModuleOp"> {
            "The most that a rank may use, such as 2GiB. For auto, the default is the machine's">,
     Option<"machine", "machine", "std::string", "", "A built-in profile's name, or a file">,
     Option<"target", "target", "std::string", "\"cpu\"", "What the step will be compiled for">,
+    Option<"secondaryShards", "secondary-shards", "bool", "false", "As for shoal-select-strategy">,
+    Option<"quantize", "quantize", "std::string", "", "As for shoal-quantize">,
+    Option<"errorFeedback", "error-feedback", "bool", "false", "As for shoal-quantize">,
+    Option<"feedbackDecay", "feedback-decay", "double", "0.8", "As for shoal-expand-quantization">,
+    Option<"feedbackReset", "feedback-reset", "int64_t", "1024", "As for shoal-expand-quantization">,
   ];
 }
 

@@ -40,6 +40,8 @@ struct Report {
   std::optional<int64_t> budgetBytes;
   /// The other strategies, for comparison.
   std::vector<StrategyFigures> alternatives;
+  /// If the plan is quantized: what it would send without that.
+  std::vector<int64_t> exactSentBytesByAxis;
   std::vector<Tenant> tenants;
   /// One for each argument.
   std::vector<PlacementNote> placements;

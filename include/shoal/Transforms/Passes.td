@@ -6,6 +6,7 @@ include "mlir/Pass/PassBase.td"
 class StepPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
                            "::mlir::tensor::TensorDialect", "::shoal::prim::PrimDialect",
+                           "::mlir::math::MathDialect",
                            "::shoal::spmd::SpmdDialect"];
 }
 
@@ -104,6 +105,8 @@ def SelectStrategyPass : Pass<"shoal-select-strategy", "::mlir::ModuleOp"> {
     Option<"mesh", "mesh", "std::string", "", "The mesh's shape, such as 2x4">,
     Option<"strategy", "strategy", "std::string", "",
            "default, ddp, zero1, zero2, fsdp, hsdp or auto">,
+    Option<"secondaryShards", "secondary-shards", "bool", "false",
+           "Keep a copy of each weight that is sharded along the last axis only">,
   ];
 }
 
@@ -137,6 +140,22 @@ def AdvanceUpdatesPass : StepPass<"shoal-advance-updates"> {
   }];
 }
 
+def QuantizePass : StepPass<"shoal-quantize"> {
+  let summary = "Send gradients and weights in a few bits";
+  let description = [{
+    Expects roles and layouts. Gives `bits` to each `spmd.redistribute` that sums a gradient or
+    gathers a weight, which partitioning turns into quantized collectives. Tensors of under 1,024
+    elements or with one dimension, activations, and all that goes into the state stay exact. This
+    changes the step's answer.
+
+    {{example test/Transforms/quantize.mlir}}
+  }];
+  let options = [
+    Option<"quantize", "quantize", "std::string", "", "gradients=int4|int8,weights=int8">,
+    Option<"errorFeedback", "error-feedback", "bool", "false", "Feed gradients' errors back">,
+  ];
+}
+
 def PartitionPass : StepPass<"shoal-partition"> {
   let summary = "Cut the step into the program of one rank";
   let description = [{
@@ -146,6 +165,20 @@ def PartitionPass : StepPass<"shoal-partition"> {
 
     {{example test/Transforms/partition.mlir}}
   }];
+}
+
+def ExpandQuantizationPass : StepPass<"shoal-expand-quantization"> {
+  let summary = "Write quantized collectives as kernels around plain ones";
+  let description = [{
+    Expects partitioned IR. Encoding and decoding become ordinary ops, so they fuse with their
+    neighbours, run on every target, and count in the plan. Error feedback becomes further state,
+    after the step's own arguments and results, with one buffer for each run of a counted loop.
+  }];
+  let options = [
+    Option<"decay", "feedback-decay", "double", "0.8", "The share of an error that a step keeps">,
+    Option<"resetPeriod", "feedback-reset", "int64_t", "1024",
+           "Errors start from zero once in this many steps">,
+  ];
 }
 
 def ScheduleCollectivesPass : StepPass<"shoal-schedule-collectives"> {

@@ -7,7 +7,7 @@ OpFoldResult RedistributeOp::fold(FoldAdaptor) {
   if (getFrom() == getTo())
     return getInput();
   auto first = getInput().getDefiningOp<RedistributeOp>();
-  if (!first)
+  if (!first || first.getBits() || getBits())
     return {};
   // Going back to a partial value that others reduce anyway would reduce it twice.
   if (first.getFrom().hasPartial() && !first->hasOneUse())

@@ -98,6 +98,8 @@ LogicalResult RedistributeOp::verify() {
     if (layout.hasOpen())
       return emitOpError("may leave no placement open; use 'spmd.pin' for that");
   }
+  if (getBits() && !isa<Float32Type, BFloat16Type, Float16Type>(getType().getElementType()))
+    return emitOpError() << "cannot quantize " << getType();
   if (LayoutAttr stated = getStatedLayout(getInput()); stated && stated != getFrom())
     return emitOpError() << "starts from " << getFrom() << ", but its input is in " << stated;
   return success();
@@ -105,12 +107,19 @@ LogicalResult RedistributeOp::verify() {
 
 LogicalResult RankIndexOp::verify() { return verifyAxes(*this, getAxes()); }
 
-LogicalResult LocalSliceOp::verify() {
-  if (failed(verifyAxes(*this, getAxes())))
+template <typename Op>
+static LogicalResult verifyAlongDim(Op op, Resize resize) {
+  if (failed(verifyAxes(op, op.getAxes())))
     return failure();
-  return verifyResized(*this, getInput().getType(), getType(), getDimAttr().getInt(),
-                       getGroupSize(*this, getAxes()), Resize::Shrinks);
+  return verifyResized(op, op.getInput().getType(), op.getType(), op.getDimAttr().getInt(),
+                       getGroupSize(op, op.getAxes()), resize);
 }
+
+LogicalResult LocalSliceOp::verify() { return verifyAlongDim(*this, Resize::Shrinks); }
+
+LogicalResult QuantizedReduceScatterOp::verify() { return verifyAlongDim(*this, Resize::Shrinks); }
+
+LogicalResult QuantizedAllGatherOp::verify() { return verifyAlongDim(*this, Resize::Grows); }
 
 LogicalResult AllReduceOp::verify() {
   return success(succeeded(verifyUnresized(*this)) &&

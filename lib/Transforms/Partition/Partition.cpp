@@ -16,18 +16,7 @@ void maskOperand(TensorBuilder &builder, MeshAttr mesh, Operation *op, const Div
   Type type = getElementTypeOrSelf(operand);
   TypedAttr identity = suitsElementType(mask.reduction, type) ? getIdentity(mask.reduction, type)
                                                               : builder.getZeroAttr(type);
-  ShardIndexer indexer(builder, op->getLoc(), mesh, mask.split);
-  // A select, since a product with zero would keep a NaN.
-  op->setOperand(mask.operand, builder.mask(operand, identity, [&](OpBuilder &body) {
-    return indexer.buildIsValid(body,
-                                linalg::IndexOp::create(body, op->getLoc(), mask.split.shard.dim));
-  }));
-}
-
-void lowerRedistribution(TensorBuilder &builder, MeshAttr mesh, RedistributeOp op) {
-  op.replaceAllUsesWith(buildRedistribution(builder, mesh, op->getOperand(0), getShape(op),
-                                            op.getFrom(), op.getTo()));
-  op.erase();
+  op->setOperand(mask.operand, maskPadding(builder, mesh, operand, mask.split, identity));
 }
 
 /// Gives an op its local types. Its operands have theirs already, but for shapeless ones.
@@ -40,10 +29,10 @@ void localize(const Division &division, MeshAttr mesh) {
   for (OpOperand &operand : op->getOpOperands())
     if (isShapeless(operand.get()))
       operand.set(builder.remake(operand.get(), getLocal(operand.getOperandNumber())));
-  if (auto redistribute = dyn_cast<RedistributeOp>(op))
-    return lowerRedistribution(builder, mesh, redistribute);
-  if (isa<PinOp>(op)) {
-    op->replaceAllUsesWith(op->getOperands());
+  if (isa<RedistributeOp, PinOp>(op)) {
+    auto redistribute = dyn_cast<RedistributeOp>(op);
+    op->getResult(0).replaceAllUsesWith(
+        redistribute ? buildRedistribution(builder, mesh, redistribute) : op->getOperand(0));
     return op->erase();
   }
 

@@ -13,13 +13,20 @@ namespace {
 /// Changes a shard's layout a few axes at a time.
 class Redistribution {
 public:
-  Redistribution(TensorBuilder &builder, MeshAttr mesh, Value value, ArrayRef<int64_t> globalShape,
-                 LayoutAttr from, LayoutAttr to)
-      : builder(builder), mesh(mesh), value(value), globalShape(globalShape),
-        current(from.getPlacements()), target(to), targets(getSplitDims(globalShape, to, mesh)) {}
+  Redistribution(TensorBuilder &builder, MeshAttr mesh, RedistributeOp op, Value value,
+                 LayoutAttr from)
+      : builder(builder), mesh(mesh), value(value), globalShape(getShape(op)),
+        current(from.getPlacements()), target(op.getTo()),
+        targets(getSplitDims(globalShape, target, mesh)), bits(op.getBits()),
+        feedback(op.getFeedback()) {}
 
   /// Shrinks the tensor first and grows it last, so that each collective sends the least.
   Value run() {
+    // Padding would set the scale of the group that it shares with real elements.
+    for (const SplitDim &split : getSplits())
+      if (bits && split.isPadded())
+        value = maskPadding(builder, mesh, value, split,
+                            builder.getZeroAttr(getElementTypeOrSelf(value)));
     splitWhereFree();
     reduceRest();
     for (const SplitDim &split : getSplits())
@@ -73,9 +80,46 @@ private:
     return split.getPieceSize() * split.shard.inner;
   }
 
-  /// Slices or reduce-scatters each target dimension whose axes are ready for that.
+  void reduceScatter(ArrayRef<unsigned> axes, Reduction reduction, int64_t dim) {
+    Type type = getResizedType(dim, getShape(value)[dim] / mesh.getGroupSize(axes));
+    ArrayAttr names = getAxisNames(mesh, axes);
+    if (bits && reduction == Reduction::Sum)
+      value = QuantizedReduceScatterOp::create(builder, type, value, names, dim, *bits, feedback);
+    else
+      value = ReduceScatterOp::create(builder, type, value, names, reduction, ArrayRef(dim))
+                  .getResult(0);
+  }
+
+  void gather(ArrayRef<unsigned> axes, int64_t dim, bool isQuantized) {
+    Type type = getResizedType(dim, getShape(value)[dim] * mesh.getGroupSize(axes));
+    ArrayAttr names = getAxisNames(mesh, axes);
+    if (isQuantized)
+      value = QuantizedAllGatherOp::create(builder, type, value, names, dim, *bits);
+    else
+      value = AllGatherOp::create(builder, type, value, names, ArrayRef(dim)).getResult(0);
+  }
+
+  /// A quantized sum has no all-reduce: its pieces are summed, and then gathered exactly.
+  void allReduce(ArrayRef<unsigned> axes, Reduction reduction) {
+    if (!bits || reduction != Reduction::Sum) {
+      value =
+          AllReduceOp::create(builder, value.getType(), value, getAxisNames(mesh, axes), reduction)
+              .getResult(0);
+      return;
+    }
+    ArrayRef<int64_t> shape = getShape(value);
+    int64_t count = ShapedType::getNumElements(shape);
+    value = builder.resize(builder.reshape(value, count), 0,
+                           llvm::alignTo(count, mesh.getGroupSize(axes)));
+    reduceScatter(axes, reduction, 0);
+    gather(axes, 0, /*isQuantized=*/false);
+    value = builder.reshape(builder.resize(value, 0, count), shape);
+  }
+
+  /// Slices or reduce-scatters each target dimension whose axes are ready for that. Inner axes,
+  /// which have the faster links, go first.
   void splitWhereFree() {
-    for (const SplitDim &split : targets) {
+    for (const SplitDim &split : llvm::reverse(targets)) {
       Placement from = current[split.axes.front()];
       if (from.isShard() || isSplit(split.shard.dim) ||
           llvm::any_of(split.axes, [&](unsigned axis) { return current[axis] != from; }))
@@ -85,13 +129,11 @@ private:
         continue;
       alongPieces(split, [&](int64_t dim) {
         value = builder.resize(value, dim, split.ranks * getPieceLength(split));
-        Type type = getResizedType(dim, getPieceLength(split));
-        ArrayAttr axes = getAxisNames(mesh, split.axes);
-        value = from.isPartial()
-                    ? ReduceScatterOp::create(builder, type, value, axes, from.getReduction(),
-                                              ArrayRef(dim))
-                          .getResult(0)
-                    : LocalSliceOp::create(builder, type, value, axes, dim).getResult();
+        if (from.isPartial())
+          reduceScatter(split.axes, from.getReduction(), dim);
+        else
+          value = LocalSliceOp::create(builder, getResizedType(dim, getPieceLength(split)), value,
+                                       getAxisNames(mesh, split.axes), dim);
       });
     }
   }
@@ -105,9 +147,7 @@ private:
   void reduceRest() {
     SmallVector<unsigned> axes = findPartialAxes(current);
     if (mesh.getGroupSize(axes) > 1)
-      value = AllReduceOp::create(builder, value.getType(), value, getAxisNames(mesh, axes),
-                                  current[axes.front()].getReduction())
-                  .getResult(0);
+      allReduce(axes, current[axes.front()].getReduction());
     place(axes, Placement::replicate());
   }
 
@@ -125,10 +165,7 @@ private:
     }
     alongPieces(split, [&](int64_t dim) {
       if (next == targets.end())
-        value =
-            AllGatherOp::create(builder, getResizedType(dim, split.ranks * getPieceLength(split)),
-                                value, getAxisNames(mesh, split.axes), ArrayRef(dim))
-                .getResult(0);
+        gather(split.axes, dim, /*isQuantized=*/bits.has_value());
       value = builder.resize(value, dim, split.size * split.shard.inner);
     });
   }
@@ -190,19 +227,32 @@ private:
   SmallVector<Placement> current;
   LayoutAttr target;
   SmallVector<SplitDim, 2> targets;
+  std::optional<uint64_t> bits;
+  bool feedback;
 };
 
 } // namespace
 
-Value buildRedistribution(TensorBuilder &builder, MeshAttr mesh, Value shard,
-                          ArrayRef<int64_t> globalShape, LayoutAttr from, LayoutAttr to) {
+Value maskPadding(TensorBuilder &builder, MeshAttr mesh, Value shard, const SplitDim &split,
+                  TypedAttr fill) {
+  ShardIndexer indexer(builder, builder.getLoc(), mesh, split);
+  // A select, since a product with zero would keep a NaN.
+  return builder.mask(shard, fill, [&](OpBuilder &body) {
+    return indexer.buildIsValid(body,
+                                linalg::IndexOp::create(body, builder.getLoc(), split.shard.dim));
+  });
+}
+
+Value buildRedistribution(TensorBuilder &builder, MeshAttr mesh, RedistributeOp op) {
+  Value shard = op->getOperand(0);
+  LayoutAttr from = op.getFrom(), to = op.getTo();
   if (isShapeless(shard) && from.isReplicated()) {
     // Each rank can make its own shard of a constant.
     shard = builder.remake(shard, getLocalType(shard.getType(), to, mesh));
     from = builder.getAttr<LayoutAttr>(llvm::map_to_vector(
         to.getPlacements(), [](Placement p) { return p.isShard() ? p : Placement::replicate(); }));
   }
-  return Redistribution(builder, mesh, shard, globalShape, from, to).run();
+  return Redistribution(builder, mesh, op, shard, from).run();
 }
 
 } // namespace shoal

@@ -6,10 +6,13 @@
 
 namespace shoal {
 
-/// Builds the collectives and local ops that turn a shard in one layout into the shard in another.
-mlir::Value buildRedistribution(TensorBuilder &builder, spmd::MeshAttr mesh, mlir::Value shard,
-                                llvm::ArrayRef<int64_t> globalShape, spmd::LayoutAttr from,
-                                spmd::LayoutAttr to);
+/// Sets the padding of one split dimension to `fill`.
+mlir::Value maskPadding(TensorBuilder &builder, spmd::MeshAttr mesh, mlir::Value shard,
+                        const spmd::SplitDim &split, mlir::TypedAttr fill);
+
+/// Builds the collectives and local ops that do the work of `op`, whose operand is a shard already.
+mlir::Value buildRedistribution(TensorBuilder &builder, spmd::MeshAttr mesh,
+                                spmd::RedistributeOp op);
 
 } // namespace shoal
 

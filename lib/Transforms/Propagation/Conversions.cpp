@@ -35,7 +35,7 @@ Value findOriginal(Value value) {
   while (true) {
     SmallVector<Value> inputs = getInputs(value);
     llvm::erase_if(inputs, [](Value input) { return !isTensor(input) || isShapeless(input); });
-    if (inputs.size() != 1 || isa<BlockArgument>(value) ||
+    if (inputs.size() != 1 || isa<BlockArgument>(value) || value.getDefiningOp<spmd::PinOp>() ||
         ShapedType::getNumElements(getShape(inputs[0])) !=
             ShapedType::getNumElements(getShape(value)))
       return value;

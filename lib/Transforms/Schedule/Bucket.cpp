@@ -11,7 +11,7 @@ namespace shoal {
 static constexpr StringLiteral dimsAttrName = "dims";
 
 std::optional<Bucket::Key> Bucket::getKey(Operation *op) {
-  if (!isa<AllReduceOp, ReduceScatterOp, AllGatherOp>(op))
+  if (!isa<AllReduceOp, ReduceScatterOp, AllGatherOp, AllToAllOp>(op))
     return std::nullopt;
   auto collective = cast<CollectiveOpInterface>(op);
   auto types = llvm::map_range(op->getOperands(), [](Value v) { return getElementTypeOrSelf(v); });

@@ -11,7 +11,7 @@ public:
   /// Collectives may share a bucket if they have the same key.
   using Key = std::tuple<mlir::OperationName, mlir::Attribute, mlir::Attribute, mlir::Type>;
 
-  /// Only an all-reduce, reduce-scatter or all-gather of one element type has one.
+  /// Only an all-reduce, reduce-scatter, all-gather or all-to-all of one element type has one.
   static std::optional<Key> getKey(mlir::Operation *op);
 
   void add(mlir::Operation *collective);

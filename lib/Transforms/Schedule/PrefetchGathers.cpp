@@ -48,8 +48,10 @@ private:
       usableAt[op] = isCheap ? earliest : position + 1;
       if ((isCheap && isFromWeights) || (hasCarries(op) && op->getNumRegions() == 0))
         fromWeights.insert(op);
-      if (isa<spmd::AllGatherOp>(op) && isFromWeights && Bucket::getKey(op))
+      if (isa<spmd::AllGatherOp>(op) && isFromWeights && Bucket::getKey(op)) {
         gathers.push_back({op, earliest});
+        fromWeights.insert(op);
+      }
     }
   }
 

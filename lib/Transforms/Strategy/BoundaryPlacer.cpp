@@ -27,8 +27,8 @@ void fill(Placements &placements, ArrayRef<unsigned> axes, Placement placement) 
 
 class BoundaryPlacer {
 public:
-  BoundaryPlacer(func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy)
-      : step(step), mesh(mesh), strategy(strategy), builder(step),
+  BoundaryPlacer(func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy, bool secondaryShards)
+      : step(step), mesh(mesh), strategy(strategy), secondaryShards(secondaryShards), builder(step),
         arguments(BoundaryAttributes::ofArguments(step)),
         results(BoundaryAttributes::ofResults(step)) {}
 
@@ -127,11 +127,10 @@ private:
     std::string reason;
   };
 
-  Choice chooseDim(const StateGroup &group, Strategy strategy) const {
+  Choice chooseDim(const StateGroup &group, Strategy strategy, ArrayRef<unsigned> axes) const {
     Value first = step.getArgument(group.arguments.front());
     ArrayRef<int64_t> shape = getShape(first);
-    int64_t ranks = mesh.getGroupSize(getShardAxes(strategy)),
-            elements = ShapedType::getNumElements(shape);
+    int64_t ranks = mesh.getGroupSize(axes), elements = ShapedType::getNumElements(shape);
     if (ranks == 1)
       return {{}, "there is only one rank to shard it over"};
     if (strategy == Strategy::Ddp)
@@ -162,11 +161,44 @@ private:
                                llvm::alignTo(shape[dim], ranks))};
   }
 
+  /// Shards a group on one dimension within the host, which is the last axis, and on another across
+  /// hosts. Its weights cross hosts once, into a copy from which all gathers are within the host.
+  void addSecondaryShards(const StateGroup &group, Strategy strategy, ArrayRef<unsigned> axes) {
+    std::optional<int64_t> within = chooseDim(group, strategy, axes.take_back()).dim;
+    if (!within)
+      return;
+    for (unsigned argument : group.arguments)
+      fill(placements[argument], axes.take_back(), Placement::shard({*within}));
+    int64_t across = chooseDim(group, Strategy::Fsdp, axes.drop_back()).dim.value_or(*within);
+    for (unsigned argument : group.arguments) {
+      Placements secondary = placements[argument];
+      fill(placements[argument], axes.drop_back(), Placement::shard({across}));
+      if (across == *within || !isWeight(getRole(step.getArgument(argument))))
+        continue;
+      pinForPasses(step.getArgument(argument), close(secondary));
+      explain(argument, "sharded over all ranks, with a copy that is sharded within each host");
+    }
+  }
+
+  /// Lets the forward and backward passes, but not the update, use a weight in another layout.
+  static void pinForPasses(Value weight, LayoutAttr layout) {
+    OpBuilder builder = OpBuilder::atBlockBegin(weight.getParentBlock());
+    auto pin = spmd::PinOp::create(builder, weight.getLoc(), weight, layout);
+    pin->setAttr(roleAttrName, builder.getStringAttr(getRoleName(Role::Parameter)));
+    weight.replaceUsesWithIf(pin, [&](OpOperand &use) {
+      Operation *user = use.getOwner();
+      return user != pin && user->getNumResults() > 0 && !isLoop(user) &&
+             getRole(user->getResult(0)) != Role::OptimizerState;
+    });
+  }
+
   void placeGroup(const StateGroup &group, Strategy strategy) {
     sharePins(group);
     SmallVector<unsigned> shardAxes = getShardAxes(strategy);
-    auto [dim, reason] = chooseDim(group, strategy);
     bool keepsWeightsWhole = strategy == Strategy::Zero1 || strategy == Strategy::Zero2;
+    if (secondaryShards && !keepsWeightsWhole && shardAxes.size() > 1)
+      addSecondaryShards(group, strategy, shardAxes);
+    auto [dim, reason] = chooseDim(group, strategy, shardAxes);
     for (unsigned argument : group.arguments) {
       Role role = getRole(step.getArgument(argument));
       if (!dim) {
@@ -214,6 +246,7 @@ private:
   mutable func::FuncOp step;
   spmd::MeshAttr mesh;
   Strategy strategy;
+  bool secondaryShards;
   Builder builder;
   BoundaryAttributes arguments, results;
   std::vector<Placements> placements;
@@ -223,8 +256,9 @@ private:
 
 } // namespace
 
-LogicalResult placeBoundary(func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy) {
-  return BoundaryPlacer(step, mesh, strategy).run();
+LogicalResult placeBoundary(func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy,
+                            bool secondaryShards) {
+  return BoundaryPlacer(step, mesh, strategy, secondaryShards).run();
 }
 
 } // namespace shoal

@@ -8,7 +8,8 @@
 namespace shoal {
 
 /// Places a step's arguments and state results, and records its data axes.
-llvm::LogicalResult placeBoundary(mlir::func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy);
+llvm::LogicalResult placeBoundary(mlir::func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy,
+                                  bool secondaryShards);
 
 } // namespace shoal
 

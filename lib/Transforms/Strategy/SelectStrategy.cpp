@@ -93,7 +93,7 @@ struct SelectStrategyPass : impl::SelectStrategyPassBase<SelectStrategyPass> {
       // Only now can the user's pins be checked against a mesh.
       auto place = [&] {
         return success(succeeded(verify(step, /*verifyRecursively=*/false)) &&
-                       succeeded(placeBoundary(step, chosenMesh, *chosen)));
+                       succeeded(placeBoundary(step, chosenMesh, *chosen, secondaryShards)));
       };
       if (failed(transformStep(step, place)))
         return failure();

@@ -388,3 +388,33 @@ module attributes {spmd.mesh = #spmd.mesh<a = 2, b = 3>} {
     return
   }
 }
+
+// -----
+
+module attributes {spmd.mesh = #spmd.mesh<a = 2, b = 3>} {
+  func.func @five_bits(%x: tensor<6x2xf32>, %n: tensor<4xi32>) {
+    // expected-error @+1 {{attribute 'bits' failed to satisfy}}
+    %0 = spmd.quantized_all_gather %x over ["a"] dim 0 bits 5 : tensor<6x2xf32> -> tensor<12x2xf32>
+    return
+  }
+}
+
+// -----
+
+module attributes {spmd.mesh = #spmd.mesh<a = 2, b = 3>} {
+  func.func @uneven_quantized_scatter(%x: tensor<6x2xf32>, %n: tensor<4xi32>) {
+    // expected-error @+1 {{into 3 equal pieces}}
+    %0 = spmd.quantized_reduce_scatter %x over ["b"] dim 1 bits 4 : tensor<6x2xf32> -> tensor<6x1xf32>
+    return
+  }
+}
+
+// -----
+
+module attributes {spmd.mesh = #spmd.mesh<a = 2, b = 3>} {
+  func.func @quantized_integers(%x: tensor<6x2xf32>, %n: tensor<4xi32>) {
+    // expected-error @+1 {{cannot quantize}}
+    %0 = spmd.redistribute %n from <shard(0), replicate> to <replicate, replicate> bits 8 : tensor<4xi32>
+    return
+  }
+}

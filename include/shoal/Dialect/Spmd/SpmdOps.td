@@ -6,6 +6,8 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 include "shoal/Dialect/Spmd/CollectiveInterface.td"
 include "shoal/Dialect/Spmd/SpmdAttrs.td"
 
+def Spmd_Bits : ConfinedAttr<I64Attr, [IntIsOneOf<[4, 8]>]>;
+
 class Spmd_Op<string mnemonic, list<Trait> traits = []> : Op<Spmd_Dialect, mnemonic, traits> {
   let hasVerifier = 1;
 }
@@ -38,11 +40,20 @@ def Spmd_RedistributeOp : Spmd_Op<"redistribute", [Pure, AllTypesMatch<["input",
     %y = spmd.redistribute %x from <partial(sum)> to <shard(0)> : tensor<8x4xf32>
     ```
 
-    Constraints: neither layout has a `?`; `from` is the input's layout, where the IR states one.
+    With `bits`, its sums and gathers are quantized, and the value is only nearly the same.
+
+    Constraints: neither layout has a `?`; `from` is the input's layout, where the IR states one;
+    only `f32`, `bf16` and `f16` are quantized.
   }];
-  let arguments = (ins AnyStaticShapeTensor:$input, Spmd_LayoutAttr:$from, Spmd_LayoutAttr:$to);
+  let arguments = (ins AnyStaticShapeTensor:$input, Spmd_LayoutAttr:$from, Spmd_LayoutAttr:$to,
+                       OptionalAttr<Spmd_Bits>:$bits, UnitAttr:$feedback);
+  let builders = [OpBuilder<(ins "::mlir::Value":$input, "LayoutAttr":$from, "LayoutAttr":$to), [{
+    build($_builder, $_state, input, from, to, ::mlir::IntegerAttr(), ::mlir::UnitAttr());
+  }]>];
   let results = (outs AnyStaticShapeTensor:$result);
-  let assemblyFormat = "$input `from` $from `to` $to attr-dict `:` type($input)";
+  let assemblyFormat = [{
+    $input `from` $from `to` $to (`bits` $bits^)? (`feedback` $feedback^)? attr-dict `:` type($input)
+  }];
   let hasFolder = 1;
 }
 
@@ -174,6 +185,33 @@ def Spmd_PermuteOp : Spmd_CollectiveOp<"permute",
     Constraints: each result has its input's type; `sources` has one entry for each rank of the
     group, and names no rank twice.
   }];
+}
+
+class Spmd_QuantizedOp<string mnemonic, dag attributes, string format>
+    : Spmd_Op<mnemonic, [SameOperandsAndResultElementType,
+                         MemoryEffects<[MemWrite<Spmd_Network>]>]> {
+  let arguments = !con((ins StaticShapeTensorOf<[F32, BF16, F16]>:$input, StrArrayAttr:$axes,
+                            I64Attr:$dim, Spmd_Bits:$bits), attributes);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$input `over` $axes `dim` $dim `bits` $bits " # format #
+                       " attr-dict `:` type($input) `->` type($result)";
+}
+
+def Spmd_QuantizedReduceScatterOp : Spmd_QuantizedOp<"quantized_reduce_scatter",
+    (ins UnitAttr:$feedback), "(`feedback` $feedback^)?"> {
+  let summary = "Give each rank nearly its piece of the sum, sending a few bits an element";
+  let description = [{
+    Ranks exchange quantized pieces along the last axis, which stands for a host, and add them up in
+    f32; then they do the same along the other axes. With `feedback`, each hop adds to what it sends
+    some of what it missed in earlier steps.
+
+    Constraints: the shapes of `reduce_scatter`.
+  }];
+}
+
+def Spmd_QuantizedAllGatherOp : Spmd_QuantizedOp<"quantized_all_gather", (ins), ""> {
+  let summary = "Give every rank nearly the concatenation of all pieces, and all the same bits";
+  let description = "Constraints: the shapes of `all_gather`.";
 }
 
 def Spmd_WaitOp : Spmd_Op<"wait", [MemoryEffects<[MemWrite<Spmd_Network>]>]> {

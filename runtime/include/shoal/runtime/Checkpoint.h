@@ -109,7 +109,8 @@ struct ExportOptions {
   bool weightsOnly = false;
 
   bool includes(const SavedTensor &tensor) const {
-    return !weightsOnly || tensor.role != Role::OptimizerState;
+    return tensor.role != Role::ErrorFeedback &&
+           (!weightsOnly || tensor.role != Role::OptimizerState);
   }
 };
 

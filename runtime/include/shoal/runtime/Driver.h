@@ -28,6 +28,12 @@ struct CompileRequest {
   std::optional<int64_t> memoryBudgetBytes;
   std::optional<int64_t> bucketBytes;
   bool overlap = true;
+  bool secondaryShards = false;
+  /// "gradients=int4,weights=int8", unchecked, or empty for an exact plan.
+  std::string quantize;
+  bool errorFeedback = false;
+  std::optional<double> feedbackDecay;
+  std::optional<int64_t> feedbackReset;
   /// As `findMachine` takes it.
   std::string machine;
   bool wantHtml = false;
@@ -45,6 +51,8 @@ struct Compiled {
   std::vector<std::string> remarks;
   /// If that was asked for: the page for the program, given its measured steps.
   std::function<std::string(const Program &, std::span<const double> stepSeconds)> renderHtml;
+  /// If the plan is quantized: what it would send without that.
+  std::vector<int64_t> exactSentBytesByAxis;
 };
 
 /// An error that already reads "place: error: ..." is printed as it is.

@@ -24,6 +24,8 @@ struct Plan {
   std::vector<PlannedCollective> collectives;
   /// As a ring would send them.
   int64_t sentBytes = 0;
+  /// The same for each mesh axis, if a collective over several went along the last first.
+  std::vector<int64_t> sentBytesByAxis;
   /// 2MNK over contractions and convolutions.
   int64_t matmulFlops = 0;
   /// The arena and the constants.

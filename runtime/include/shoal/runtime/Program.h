@@ -43,7 +43,9 @@ struct Split {
   std::vector<int64_t> axes;
 };
 
-enum class Role : uint8_t { Batch, Parameter, FrozenWeight, OptimizerState, Other };
+/// ErrorFeedback is state that the compiler has added, after the step's own arguments and results.
+/// It starts as zeros.
+enum class Role : uint8_t { Batch, Parameter, FrozenWeight, OptimizerState, Other, ErrorFeedback };
 
 /// An argument or result of the step. It is replicated along every axis that no split names.
 struct TensorInfo {

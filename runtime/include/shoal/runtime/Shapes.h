@@ -68,6 +68,9 @@ void walk(const Block &block, const Visitor &visit) {
   }
 }
 
+/// The results without those that the compiler has added.
+std::span<const TensorInfo> ownResults(const Signature &signature);
+
 /// How often the loop runs its body.
 int64_t tripCount(const For &loop);
 
