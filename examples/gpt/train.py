@@ -16,6 +16,11 @@ ROOT = Path(__file__).resolve().parents[2]
 ROWS, ROW_BYTES = 16, 65
 
 
+def read_text() -> bytes:
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("docs/rationale/*.md")]
+    return b"\n".join(page.read_bytes() for page in sorted(pages))
+
+
 def write_batches(path: Path, text: bytes, steps: int) -> None:
     """A safetensors file with random excerpts of the text for each step."""
     choose = random.Random(0)
@@ -40,8 +45,7 @@ def main() -> int:
     parser.add_argument("--strategy", default="fsdp")
     options = parser.parse_args()
 
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("docs/rationale/*.md")]
-    text = b"\n".join(page.read_bytes() for page in sorted(pages))
+    text = read_text()
     with tempfile.TemporaryDirectory() as scratch:
         batches, results = Path(scratch, "text.safetensors"), Path(scratch, "results.safetensors")
         write_batches(batches, text, options.steps)

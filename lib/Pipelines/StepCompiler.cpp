@@ -142,7 +142,9 @@ runtime::Result<runtime::Compiled> StepCompiler::compile(const runtime::CompileR
 
   DialectRegistry registry;
   registerDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  // Only making machine code gains from threads.
+  MLIRContext context(registry, request.wantCode ? MLIRContext::Threading::ENABLED
+                                                 : MLIRContext::Threading::DISABLED);
   context.printOpOnDiagnostic(false);
   DiagnosticLog log(&context, text->getBufferIdentifier().str());
 
