@@ -5,6 +5,7 @@
 #include "shoal/runtime/Job.h"
 
 #include <array>
+#include <atomic>
 #include <csignal>
 
 namespace shoal::runtime {
@@ -12,14 +13,16 @@ namespace shoal::runtime {
 /// While one exists, SIGINT, SIGTERM and SIGUSR1 are only noted. A second SIGINT ends the process.
 class StopRequest {
 public:
-  StopRequest();
+  /// `step` says how far the run is, should a signal turn out to mean that another process died.
+  StopRequest(Job &job, const std::atomic<int64_t> &step);
   StopRequest(const StopRequest &) = delete;
   ~StopRequest();
 
   /// The signal that any process of the job has had, or 0. All get the same answer.
-  Result<int> ask(Job &job) const;
+  Result<int> ask() const;
 
 private:
+  Job &job;
   std::array<struct sigaction, 3> previous{};
 };
 

@@ -72,12 +72,14 @@ Status Training::runStep(Progress &progress, Timings &timings) {
 Status Training::runSteps(Timings &timings) {
   int64_t last = position.step + options.steps;
   Progress progress(*executor, position.step + 1, last);
-  StopRequest stop;
+  std::atomic<int64_t> currentStep = 0;
+  StopRequest stop(job, currentStep);
   while (true) {
+    currentStep = position.step + 1;
     SHOAL_TRY(runStep(progress, timings));
     if (position.step == last)
       break;
-    Result<int> asked = stop.ask(job);
+    Result<int> asked = stop.ask();
     if (!asked.ok())
       return asked.status().within("after step ", position.step);
     signal = *asked;

@@ -80,10 +80,12 @@ private:
       const Meeting *meeting = rendezvous.findComplete(completed);
       if (!meeting)
         return;
+      network.activity = nameOf(meeting->calls.front()->kind);
       // An error has reached the rendezvous through the network.
       for (const SpreadGroup &group : groups[meeting->calls.front()->group])
         if (!relay.run(*meeting, group).ok())
           return;
+      network.activity = {};
       ++completed;
       rendezvous.bell.ring();
     }

@@ -42,6 +42,11 @@ public:
     return connectMpi(*network, *this, topology);
   }
 
+  void setLastWords(const LastWords &words) override {
+    std::scoped_lock guard(network->lock);
+    network->lastWords = words;
+  }
+
   void leave(const Status &outcome) override {
     if (!outcome.ok() && !hasAgreedToFail())
       return network->leave(outcome);

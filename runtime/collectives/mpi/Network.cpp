@@ -145,6 +145,8 @@ Status Network::finish(double timeoutSeconds) {
     readNotices();
     if (user && user->meetings().hasFailed())
       return fail(user->meetings().failure());
+    if (lastWords.isEnding && lastWords.isEnding() && nowSeconds() - start > farewellSeconds)
+      reportSilence();
     if (patience.expired())
       return fail(Status::error(blame(timeoutSeconds)));
   }
@@ -244,6 +246,15 @@ std::string Network::nameOf(int process) const {
   return concat(ranks.count == 1 ? concat("rank ", ranks.first)
                                  : concat("ranks ", ranks.first, " to ", ranks.end() - 1),
                 " (", place, ")");
+}
+
+void Network::reportSilence() {
+  LastWords words = std::exchange(lastWords, {});
+  takeRollCall(2 * farewellSeconds);
+  auto silent = std::ranges::find_if(answers, [](const auto &answer) { return !answer; });
+  if (silent != answers.end())
+    words.report(concat(activity, activity.empty() ? "" : ": ", "no word from ",
+                        nameOf(static_cast<int>(silent - answers.begin())), ": it may be dead"));
 }
 
 /// The process that this one waits for may itself be waiting, so all are asked.

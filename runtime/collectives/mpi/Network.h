@@ -42,6 +42,10 @@ public:
   /// Must be held for everything below.
   std::mutex lock;
 
+  LastWords lastWords;
+  /// For messages: the collective under way, or empty.
+  std::string_view activity;
+
   void attach(NetworkUser *newUser, const Job *ownJob);
   /// Counts a call of Job, so that a roll call can tell who is behind.
   void beginExchange() { ++exchanges; }
@@ -80,6 +84,7 @@ private:
   Notice ownAnswer();
   void takeRollCall(double seconds);
   std::string nameOf(int process) const;
+  void reportSilence();
   std::string blame(double waitedSeconds);
 
   MPI_Comm world = MPI_COMM_NULL;

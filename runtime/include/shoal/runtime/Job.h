@@ -4,7 +4,17 @@
 
 #include "shoal/runtime/Collectives.h"
 
+#include <functional>
+
 namespace shoal::runtime {
+
+/// When one process dies, a launcher kills the others long before their time-out. So once
+/// `isEnding` holds, a wait that drags on calls the roll, and reports who is silent. It then goes
+/// on waiting, since that process may only be slow. Both are called from any thread.
+struct LastWords {
+  std::function<bool()> isEnding;
+  std::function<void(const std::string &)> report;
+};
 
 /// Carries what processes tell each other between steps. All make the same calls in the same
 /// order, from one thread, and while no collective is under way. Process 0 is the leader.
@@ -23,6 +33,9 @@ public:
 
   /// Collectives on host memory, which must not outlive the job.
   virtual Result<std::unique_ptr<Collectives>> connect(const Topology &topology) = 0;
+
+  /// Only a job that can call the roll has a use for them.
+  virtual void setLastWords(const LastWords &) {}
 
   /// Leaves the job, after which no call may follow. An error that `agree` did not share ends the
   /// other processes too.
