@@ -35,7 +35,8 @@ size_t editDistance(std::string_view a, std::string_view b) {
 std::string suggestion(const std::string &typed, const std::vector<std::string> &names) {
   auto distance = [&](const std::string &name) {
     bool isPrefix = typed.size() > 4 && name.starts_with(typed);
-    return isPrefix ? 1 : editDistance(lowered(typed), name);
+    bool isShuffled = std::ranges::is_permutation(lowered(typed), name);
+    return isPrefix || isShuffled ? 1 : editDistance(lowered(typed), name);
   };
   auto nearest = std::ranges::min_element(names, {}, distance);
   if (nearest == names.end() || distance(*nearest) > std::max<size_t>(2, typed.size() / 4))

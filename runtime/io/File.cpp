@@ -126,7 +126,7 @@ Result<std::string> readFile(const std::string &path) {
   SHOAL_LET(file, InputFile::open(path));
   std::string contents(file.sizeBytes(), '\0');
   SHOAL_TRY(file.read(0, file.sizeBytes(), contents.data()));
-  return std::move(contents);
+  return contents;
 }
 
 Status writeFile(const std::string &path, std::string_view contents) {

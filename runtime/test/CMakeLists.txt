@@ -14,7 +14,9 @@ function(shoal_runtime_test name)
 endfunction()
 include(GoogleTest)
 
-shoal_runtime_test(RuntimeTests ContractionTest.cpp TensorsTest.cpp)
+shoal_runtime_test(RuntimeTests CheckpointTest.cpp ContractionTest.cpp LauncherTest.cpp
+  RankGridTest.cpp RunOptionsTest.cpp TensorsTest.cpp)
+target_compile_definitions(RuntimeTests PRIVATE SHOAL_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 # Apart, since it replaces operator new to count allocations.
 add_library(TestKernels MODULE Kernels.cpp)

@@ -1,0 +1,128 @@
+// Launchers' variables, and jobs over TCP on the loopback address.
+#include "collectives/sockets/SocketJob.h"
+#include "shoal/runtime/File.h"
+#include "test/Testing.h"
+
+#include <map>
+#include <netinet/in.h>
+#include <thread>
+
+namespace shoal::runtime {
+namespace {
+
+/// Holds a port for a test, and still lets a listener with SO_REUSEADDR have it.
+struct ReservedPort {
+  ReservedPort() {
+    int on = 1;
+    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    auto *general = reinterpret_cast<sockaddr *>(&address);
+    socklen_t size = sizeof(address);
+    EXPECT_EQ(setsockopt(holder.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)), 0);
+    EXPECT_EQ(bind(holder.get(), general, size), 0);
+    EXPECT_EQ(getsockname(holder.get(), general, &size), 0);
+    number = ntohs(address.sin_port);
+  }
+
+  Descriptor holder{socket(AF_INET, SOCK_STREAM, 0)};
+  int64_t number = 0;
+};
+
+/// Replaces the whole environment while it lives.
+class Environment {
+public:
+  explicit Environment(std::vector<std::string> assignments) : texts(std::move(assignments)) {
+    for (std::string &text : texts)
+      entries.push_back(text.data());
+    entries.push_back(nullptr);
+    environ = entries.data();
+  }
+  ~Environment() { environ = saved; }
+
+private:
+  char **saved = environ;
+  std::vector<std::string> texts;
+  std::vector<char *> entries;
+};
+
+void onProcesses(int64_t count, double timeoutSeconds, const std::function<void(Job &)> &body) {
+  ReservedPort port;
+  std::vector<std::jthread> threads;
+  for (int64_t index = count; index-- > 0;)
+    threads.emplace_back([&, index] {
+      auto job = joinSocketJob({"127.0.0.1", port.number, "test"}, index, count, timeoutSeconds);
+      ASSERT_TRUE(succeeds(job));
+      body(**job);
+    });
+}
+
+TEST(Launcher, TheInnermostIsFound) {
+  std::vector<std::string> variables{"SLURM_PROCID=5", "SLURM_NTASKS=8", "SLURM_LOCALID=1"};
+  auto find = [&](std::initializer_list<std::string> more) {
+    variables.insert(variables.end(), more);
+    Environment environment(variables);
+    std::optional<Launcher> found = take(findLauncher());
+    return found ? concat(found->name, " ", found->processIndex, "/", found->processCount, " ",
+                          found->indexOnHost)
+                 : "none";
+  };
+  EXPECT_EQ(find({}), "none");
+  EXPECT_EQ(find({"SLURM_STEP_NUM_TASKS=8"}), "srun 5/8 1");
+  EXPECT_EQ(find({"OMPI_COMM_WORLD_RANK=2", "OMPI_COMM_WORLD_SIZE=3"}), "mpirun 2/3 0");
+  EXPECT_EQ(find({"RANK=7", "WORLD_SIZE=16", "LOCAL_RANK=3"}), "torchrun 7/16 3");
+}
+
+TEST(Launcher, BadVariablesAreNamed) {
+  auto joinWith = [](std::vector<std::string> variables) {
+    Environment environment(std::move(variables));
+    return joinLaunchedJob(1);
+  };
+  EXPECT_TRUE(failsWith(joinWith({"RANK=2", "WORLD_SIZE=2"}), "RANK", "'2'"));
+  EXPECT_TRUE(failsWith(joinWith({"RANK=1", "WORLD_SIZE=2"}), "MASTER_ADDR"));
+  EXPECT_TRUE(
+      failsWith(joinWith({"RANK=1", "WORLD_SIZE=2", "MASTER_ADDR=127.0.0.1"}), "MASTER_PORT"));
+}
+
+TEST(Launcher, ProcessesOfTorchrunAndSrunFindTheLeader) {
+  ReservedPort port;
+  for (std::vector<std::string> variables :
+       {std::vector<std::string>{"RANK=1", "WORLD_SIZE=2", "MASTER_ADDR=127.0.0.1"},
+        {"SLURM_PROCID=1", "SLURM_STEP_NUM_TASKS=2",
+         "SLURM_STEP_NODELIST=127.0.0.[1-3,7],127.0.0.9"}}) {
+    variables.push_back(concat("MASTER_PORT=", port.number - 1));
+    Environment environment(variables);
+    std::jthread leader([&] {
+      auto job = joinSocketJob({"127.0.0.1", port.number, "//"}, 0, 2, 30);
+      EXPECT_TRUE(job.ok() && (*job)->broadcast("identifier").ok());
+    });
+    EXPECT_EQ(take(take(joinLaunchedJob(30))->broadcast("")), "identifier");
+  }
+}
+
+TEST(SocketJob, GathersBroadcastsAndAgrees) {
+  onProcesses(3, 30, [](Job &job) {
+    auto bytesOf = [](int64_t process) { return std::string(process * 3'000'000, 'a' + process); };
+    std::vector<std::string> all = take(job.gather(bytesOf(job.processIndex())));
+    EXPECT_TRUE(!job.isLeader() || all == (std::vector{bytesOf(0), bytesOf(1), bytesOf(2)}));
+    EXPECT_TRUE(failsWith(job.agree(job.processIndex() == 2 ? makeError("no disk") : Status()),
+                          "process 2: no disk"));
+  });
+}
+
+TEST(SocketJob, ALostProcessIsNamedOnAllOthers) {
+  onProcesses(3, 30, [](Job &job) {
+    if (job.processIndex() == 2)
+      return;
+    Status status = job.agree({});
+    EXPECT_TRUE(failsWith(status, "process 2: it has gone away"));
+    job.leave(status);
+  });
+}
+
+TEST(SocketJob, AProcessThatNeverComesIsNamed) {
+  ReservedPort port;
+  EXPECT_TRUE(failsWith(joinSocketJob({"127.0.0.1", port.number}, 0, 2, 0.1), "from process 1"));
+  EXPECT_TRUE(failsWith(joinSocketJob({"127.0.0.1", port.number}, 1, 2, 0.1), "from process 0"));
+}
+
+} // namespace
+} // namespace shoal::runtime
