@@ -8,15 +8,11 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 option(SHOAL_RUNTIME_TESTS "Build the runtime's tests, which need GoogleTest" ON)
+option(SHOAL_BLAS "Multiply on the CPU with OpenBLAS and oneDNN, and not with slow plain loops" ON)
 option(SHOAL_MPI "Build the MPI back end, if MPI is installed" ON)
 
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
-find_library(OPENBLAS_LIBRARY openblas REQUIRED)
-find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas REQUIRED)
-# oneDNN's own CMake package insists on OpenCL headers, which nothing here needs.
-find_library(DNNL_LIBRARY dnnl REQUIRED)
-find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 if(SHOAL_MPI)
   find_package(MPI COMPONENTS C)
@@ -69,19 +65,33 @@ add_library(ShoalRuntime STATIC
   io/Safetensors.cpp
   io/Tensors.cpp
   kernels/cpu/Contraction.cpp
-  kernels/cpu/Gemm.cpp
   kernels/cpu/Panel.cpp
   kernels/cpu/Product.cpp
   support/Checksum.cpp
   support/Memory.cpp
   support/Threads.cpp)
-target_include_directories(ShoalRuntime SYSTEM PRIVATE
-  ${OPENBLAS_INCLUDE_DIR} ${DNNL_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_include_directories(ShoalRuntime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads
-  PRIVATE ShoalRuntimePrivate ${OPENBLAS_LIBRARY} ${DNNL_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE ShoalRuntimePrivate ${CMAKE_DL_LIBS})
 # GCC vectorizes loops of unknown length only at -O3.
 set_source_files_properties(collectives/Combine.cpp kernels/cpu/Contraction.cpp
   kernels/cpu/Panel.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O3>)
+
+if(SHOAL_BLAS)
+  find_library(OPENBLAS_LIBRARY openblas REQUIRED)
+  find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas REQUIRED)
+  # oneDNN's own CMake package insists on OpenCL headers, which nothing here needs.
+  find_library(DNNL_LIBRARY dnnl REQUIRED)
+  find_path(DNNL_INCLUDE_DIR dnnl.h REQUIRED)
+  target_sources(ShoalRuntime PRIVATE kernels/cpu/Gemm.cpp)
+  target_include_directories(ShoalRuntime SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR} ${DNNL_INCLUDE_DIR})
+  target_link_libraries(ShoalRuntime PRIVATE ${OPENBLAS_LIBRARY} ${DNNL_LIBRARY})
+else()
+  target_sources(ShoalRuntime PRIVATE kernels/cpu/PlainGemm.cpp)
+endif()
+# Compiled in every build, so that it keeps up with Gemm.h.
+add_library(ShoalPlainGemm OBJECT kernels/cpu/PlainGemm.cpp)
+target_link_libraries(ShoalPlainGemm PRIVATE ShoalRuntimePrivate)
 
 if(SHOAL_MPI AND MPI_C_FOUND)
   target_sources(ShoalRuntime PRIVATE collectives/mpi/MpiCollectives.cpp collectives/mpi/MpiJob.cpp

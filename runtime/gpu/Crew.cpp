@@ -108,10 +108,13 @@ Crew::~Crew() { closeLinks(); }
 
 Status Crew::forEachRank(const std::function<Status(int64_t)> &work) {
   SHOAL_TRY(failure());
+  DeviceScope callers(devices.front());
   threads->runOnAll([&](int64_t index) {
-    DeviceScope scope(devices[index]);
     int64_t rank = local.first + index;
-    if (Status status = scope.status().ok() ? work(rank) : scope.status(); !status.ok())
+    Status status = makeCurrent(rank);
+    if (status.ok())
+      status = work(rank);
+    if (!status.ok())
       (void)fail(status.within("rank ", rank, " of ", rankCount(topology.mesh)));
   });
   return failure();
@@ -128,12 +131,17 @@ Status Crew::fail(const Status &reason) {
 void Crew::closeLinks() {
   if (!threads)
     return;
+  DeviceScope callers(devices.front());
   threads->runOnAll([&](int64_t index) {
     if (!links[index])
       return;
-    DeviceScope scope(devices[index]);
+    (void)makeCurrent(local.first + index);
     links[index]->close();
   });
+}
+
+Status Crew::makeCurrent(int64_t rank) const {
+  return check(cudaSetDevice(static_cast<int>(deviceOf(rank))), "cudaSetDevice");
 }
 
 } // namespace shoal::runtime::cuda

@@ -21,6 +21,7 @@ public:
 
   RankRange ranks() const { return local; }
   int64_t deviceOf(int64_t rank) const { return devices[rank - local.first]; }
+  Status makeCurrent(int64_t rank) const;
   Link &linkOf(int64_t rank) const { return *links[rank - local.first]; }
   /// Whether any two ranks of the job have one GPU, which NCCL does not allow.
   bool sharesDevices() const { return isShared; }

@@ -56,7 +56,8 @@ Result<DeviceMemory> allocateDevice(int64_t sizeBytes);
 /// Host memory that any device can also address.
 Result<PinnedMemory> allocatePinned(int64_t sizeBytes);
 
-/// Makes a device current, and on leaving puts back the one that was.
+/// Makes a device current, and on leaving puts back the one that was. That makes a context on it,
+/// which is costly if nothing else uses it; so threads of our own call cudaSetDevice instead.
 class DeviceScope {
 public:
   explicit DeviceScope(int64_t device);

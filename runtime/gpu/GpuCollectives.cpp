@@ -25,8 +25,14 @@ public:
   int64_t deviceOf(int64_t rank) const override { return crew->deviceOf(rank); }
 
   Status start(int64_t rank, const Call &call) override {
-    return shareError([&] {
+    return shareError([&]() -> Status {
       SHOAL_TRY(rendezvous.arrive(rank, call));
+      // NCCL's first call waits for the peers anyway, but could not name a missing one.
+      if (!hasMet) {
+        SHOAL_LET(meeting, rendezvous.find(rank, call));
+        SHOAL_TRY(rendezvous.awaitComplete(*meeting));
+        hasMet = true;
+      }
       DeviceScope scope(deviceOf(rank));
       SHOAL_TRY(scope.status());
       return crew->linkOf(rank).start(call, std::string(nameOf(call.kind)), streamOf(rank));
@@ -60,6 +66,7 @@ private:
   std::unique_ptr<Crew> crew;
   Rendezvous rendezvous;
   std::vector<Stream> streams;
+  std::atomic<bool> hasMet = false;
 };
 
 } // namespace

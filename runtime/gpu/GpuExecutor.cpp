@@ -14,7 +14,11 @@ public:
   GpuExecutor(const Program &program, const ExecutorOptions &options)
       : loaded(program, options.timeoutSeconds), poison(options.poison) {}
 
-  ~GpuExecutor() override { stop(); }
+  ~GpuExecutor() override {
+    stop();
+    for (; !ranks.empty(); ranks.pop_back())
+      (void)crew->makeCurrent(crew->ranks().first + std::ssize(ranks) - 1);
+  }
 
   Status start(Job &job, const Remark &remark) {
     SHOAL_LET(placed, Crew::place(loaded.table.topology, job, {}));
@@ -74,6 +78,7 @@ private:
 
   Status allocate() {
     RankRange local = crew->ranks();
+    SHOAL_TRY(crew->makeCurrent(local.first));
     for (int64_t rank = local.first; rank < local.end(); ++rank) {
       SHOAL_LET(architecture, architectureOf(crew->deviceOf(rank)));
       if (architecture < (program().target == "sm_90" ? 90 : 80))
@@ -94,8 +99,6 @@ private:
       return {};
     if (loaded.ptx.empty())
       return makeError("the program is only a plan, and has no machine code");
-    DeviceScope scope(crew->deviceOf(crew->ranks().first));
-    SHOAL_TRY(scope.status());
     auto kernels = KernelLibrary::load(loaded.ptx.c_str(), symbols);
     SHOAL_TRY(kernels.status().within("cannot load the program's code"));
     loaded.kernels = std::move(*kernels);
@@ -110,8 +113,7 @@ private:
                        range.offsetBytes + range.sizeBytes, " of rank ", range.rank);
     SHOAL_TRY(crew->failure());
     SHOAL_LET(copy, Pages::allocate(range.sizeBytes));
-    DeviceScope scope(crew->deviceOf(range.rank));
-    SHOAL_TRY(scope.status());
+    SHOAL_TRY(crew->makeCurrent(range.rank));
     return work(rankAt(range.rank), {copy.data(), static_cast<size_t>(range.sizeBytes)});
   }
 

@@ -4,7 +4,7 @@ import ctypes.util
 import subprocess
 
 import pytest
-from driver import DOUBLE, ENVIRONMENT, TOOLS, Layout, Shoal, launch, succeed
+from driver import DOUBLE, ENVIRONMENT, ROOT, TOOLS, Layout, Shoal, launch, succeed
 from recorded import BY_NAME, CORPUS, Case
 
 MODULE = TOOLS.parent / "lib/libShoalCuda.so"
@@ -59,6 +59,20 @@ def test_a_lost_rank_is_an_error(
     message = gpu.error(SMALL.step, *SMALL.flags, *flags)
     assert "step 1: all_reduce" in message
     assert cause in message
+
+
+def test_gpu_check_passes_only_right_results(gpu: Shoal) -> None:
+    kit = gpu.folder / "kit"
+    check = [ROOT / "utils/gpu-check", "--kit", kit, "--build", TOOLS.parent]
+    assert "--prepare" in launch(*check).stderr
+    succeed(*check, "--prepare", "--cases", "half_precision")
+    assert "2 of 2 programs" in succeed(*check, "programs")
+
+    expected = kit / "cases/half_precision/expected.safetensors"
+    expected.write_bytes(expected.read_bytes()[:-1] + b"\x70")
+    done = launch(*check, "programs")
+    assert done.returncode == 1
+    assert "0 of 2 programs" in done.stdout
 
 
 @without_driver

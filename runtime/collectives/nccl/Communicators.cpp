@@ -126,7 +126,10 @@ Status Communicators::connect(const std::string &ids, int64_t rank) {
 }
 
 Status Communicators::settle(ncclComm_t communicator) const {
-  Patience patience(topology.timeoutSeconds);
+  // Making connections takes seconds even when all is well.
+  constexpr double leastSeconds = 60;
+  double seconds = std::max(topology.timeoutSeconds, leastSeconds);
+  Patience patience(seconds);
   for (Backoff backoff;; backoff.pause()) {
     ncclResult_t state = ncclSuccess;
     SHOAL_CUDA(ncclCommGetAsyncError(communicator, &state));
@@ -134,7 +137,7 @@ Status Communicators::settle(ncclComm_t communicator) const {
       return check(state, "NCCL");
     SHOAL_TRY(alarm.status());
     if (patience.expired())
-      return makeError("no word from the other ranks for ", formatSeconds(topology.timeoutSeconds));
+      return makeError("no word from the other ranks for ", formatSeconds(seconds));
   }
 }
 

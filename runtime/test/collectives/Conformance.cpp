@@ -2,6 +2,7 @@
 // its own results, in whatever process it is.
 #include "test/collectives/Conformance.h"
 
+#include "shoal/runtime/Coalesced.h"
 #include "support/Elements.h"
 #include "test/Testing.h"
 
@@ -300,6 +301,23 @@ TEST_F(Conformance, ExtremesKeepNan) {
         EXPECT_EQ(result.back(), reduction == Reduction::Max ? ranks - 1 : 0);
       }
     }
+  });
+}
+
+TEST_F(Conformance, CoalescedSharesJoinToTheMean) {
+  onRanks({3, 4}, [&](int64_t rank) {
+    std::vector<Shape> shapes{{5}, {1}};
+    std::vector<DeviceTensor> tensors;
+    for (const Shape &shape : shapes) {
+      tensors.push_back(take(DeviceTensor::allocate(makeHostDevice(), ElementType::I64, shape)));
+      auto *values = reinterpret_cast<int64_t *>(tensors.back().data.get());
+      std::iota(values, values + shape[0], 2 * rank);
+    }
+    GroupMember member{*collectives, topology, rank};
+    std::vector<DeviceTensor> shares = take(reduceScatterCoalesced(member, tensors));
+    for (const DeviceTensor &mean : take(allGatherCoalesced(member, shares, shapes)))
+      for (int64_t at = 0; at < mean.elements(); ++at)
+        EXPECT_EQ(reinterpret_cast<int64_t *>(mean.data.get())[at], ranks - 1 + at);
   });
 }
 

@@ -10,8 +10,10 @@ set_source_files_properties(../devices/CoalescedTest.cpp PROPERTIES COMPILE_DEFI
   SHOAL_COALESCED_CASES="${tests}/devices/reduce_scatter_coalesced.json")
 add_executable(NcclCollectives ../collectives/Nccl.cpp)
 target_link_libraries(NcclCollectives PRIVATE ShoalConformance GTest::gtest_main)
-set_target_properties(DeviceTests NcclCollectives PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(FusedKernels ../../../benchmarks/FusedKernels.cpp)
+target_link_libraries(FusedKernels PRIVATE ShoalRuntime)
+set_target_properties(DeviceTests NcclCollectives FusedKernels PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} BUILD_RPATH ${CMAKE_BINARY_DIR}/lib)
 
 function(shoal_device_tests target prefix filter)
   add_test(NAME ${prefix}.${target} COMMAND ${target} --gtest_brief=1 --gtest_filter=${filter})
@@ -34,5 +36,7 @@ set_target_properties(CudaDoubleTests PROPERTIES
 set(double SHOAL_CUDA_MODULE=$<TARGET_FILE:ShoalCudaOnDouble>)
 shoal_device_tests(CudaDoubleTests Double * ${double})
 shoal_device_tests(DeviceTests Double -*/Cpu ${double})
+add_test(NAME Double.FusedKernels COMMAND FusedKernels 1)
+set_tests_properties(Double.FusedKernels PROPERTIES ENVIRONMENT ${double})
 shoal_device_tests(NcclCollectives Double * ${double})
 shoal_device_tests(NcclCollectives DoubleWithOneGpu * ${double} SHOAL_DOUBLE_DEVICES=1)

@@ -31,7 +31,8 @@ public:
   virtual Result<std::shared_ptr<Device>> openDevice(int64_t index) const = 0;
 
   /// As createCpuExecutor. The ranks of a machine are dealt to its GPUs in turn; if any two share
-  /// one, all ranks exchange through host memory instead of NCCL.
+  /// one, all ranks exchange through host memory instead of NCCL. The executor changes the
+  /// current device of the threads that call it.
   virtual Result<std::unique_ptr<Executor>> createExecutor(const Program &program, Job &job,
                                                            const ExecutorOptions &options,
                                                            const Remark &remark) const = 0;
