@@ -1,6 +1,7 @@
 """`--backend nccl`, against the test double of CUDA: no test here uses a GPU."""
 
 import ctypes.util
+import shutil
 import subprocess
 
 import pytest
@@ -38,6 +39,17 @@ def test_ranks_share_one_gpu(gpu: Shoal, monkeypatch: pytest.MonkeyPatch) -> Non
     assert done.returncode == 0, done.stderr
     assert "some ranks share a GPU" in done.stderr
     assert "check passed" in done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("mpirun"), reason="MPI is not installed")
+def test_processes_share_one_gpu(gpu: Shoal, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setitem(ENVIRONMENT, "SHOAL_DOUBLE_DEVICES", "1")
+    mpirun = "mpirun --allow-run-as-root --oversubscribe --bind-to none -n 2"
+    on_this_host = "--mca btl self,vader --mca oob_tcp_if_include lo"
+    step = [TOOLS / "shoal-run", SMALL.step, *SMALL.flags, "--backend", "nccl", "--check"]
+    printed = succeed(*mpirun.split(), *on_this_host.split(), *step)
+    assert "2 ranks" in printed
+    assert "check passed" in printed
 
 
 def test_a_compiled_program_runs_only_on_its_back_end(gpu: Shoal) -> None:

@@ -76,8 +76,8 @@ TEST_P(Group, BroadcastFillsOutputs) {
   ASSERT_TRUE(succeeds(group().broadcastInto(source, outputs)));
   EXPECT_TRUE(holds(outputs[0], 1, {1, 3, 2, 4}));
   EXPECT_TRUE(holds(outputs[1], 0, {1, 3, 2, 4}));
-  EXPECT_TRUE(failsWith(group().broadcastInto(source, {on(1, Values(4))}), "output 0 is f32[4]",
-                        "f32[2,2]"));
+  EXPECT_TRUE(
+      failsWith(group().broadcastInto(source, {on(1, Values(4))}), "output 0 is 4xf32", "2x2xf32"));
   EXPECT_TRUE(
       failsWith(group().broadcastInto(on(0, {1}), {on(host, {0})}), "output 0 is on the host"));
 }
@@ -131,9 +131,9 @@ TEST_P(Group, ReduceAddSumsOnTheDestination) {
   EXPECT_TRUE(failsWith(group().reduceAdd(inputs, 3), "no input is on the destination"));
   EXPECT_TRUE(
       failsWith(group().reduceAdd({inputs[1], on(host, {1, 2})}), "input 1 is on the host"));
-  EXPECT_TRUE(failsWith(group().reduceAdd({inputs[1], on(1, {1})}), "input 1 is f32[1]", "f32[2]"));
+  EXPECT_TRUE(failsWith(group().reduceAdd({inputs[1], on(1, {1})}), "input 1 is 1xf32", "2xf32"));
   EXPECT_TRUE(
-      failsWith(group().reduceAdd({inputs[1], on(1, {1, 2}, {}, I32)}), "input 1 is i32[2]"));
+      failsWith(group().reduceAdd({inputs[1], on(1, {1, 2}, {}, I32)}), "input 1 is 2xi32"));
   EXPECT_TRUE(failsWith(group().reduceAdd({}), "at least one"));
 }
 
@@ -204,12 +204,12 @@ TEST_P(Group, ScatterAndGatherFillOutputs) {
   EXPECT_TRUE(holds(whole, host, countFrom(0, 6)));
 
   EXPECT_TRUE(failsWith(group().scatterInto(whole, {pieces[1]}, 1), "add up to 2"));
-  EXPECT_TRUE(failsWith(group().scatterInto(whole, pieces, 0), "output 0 is f32[2,1]"));
-  EXPECT_TRUE(failsWith(group().gather(pieces, 0), "input 1 is f32[2,2]"));
-  EXPECT_TRUE(failsWith(group().gather({pieces[0], on(1, {1, 2})}, 1), "input 1 is f32[2]"));
+  EXPECT_TRUE(failsWith(group().scatterInto(whole, pieces, 0), "output 0 is 2x1xf32"));
+  EXPECT_TRUE(failsWith(group().gather(pieces, 0), "input 1 is 2x2xf32"));
+  EXPECT_TRUE(failsWith(group().gather({pieces[0], on(1, {1, 2})}, 1), "input 1 is 2xf32"));
   EXPECT_TRUE(failsWith(group().gather({whole}), "input 0 is on the host"));
   EXPECT_TRUE(
-      failsWith(group().gatherInto(pieces, on(0, Values(6)), 1), "the inputs make f32[2,3]"));
+      failsWith(group().gatherInto(pieces, on(0, Values(6)), 1), "the inputs make 2x3xf32"));
 }
 
 SHOAL_ON_CPU_AND_GPU(Group);
