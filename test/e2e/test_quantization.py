@@ -22,7 +22,8 @@ func.func @main(%w: tensor<37x50xf32> {shoal.state = 0, shoal.role = "parameter"
 GATHER = """
 func.func @main(%w: tensor<37x50xTYPE>, %x: tensor<6x37x50xTYPE> {shoal.batch = #spmd.shard<0>})
     -> tensor<6x37x50xTYPE> {
-  %wide = stablehlo.broadcast_in_dim %w, dims = [1, 2] : (tensor<37x50xTYPE>) -> tensor<6x37x50xTYPE>
+  %wide = stablehlo.broadcast_in_dim %w, dims = [1, 2]
+      : (tensor<37x50xTYPE>) -> tensor<6x37x50xTYPE>
   %y = stablehlo.add %x, %wide : tensor<6x37x50xTYPE>
   return %y : tensor<6x37x50xTYPE>
 }
@@ -81,7 +82,8 @@ def test_feedback_makes_errors_cancel_over_steps(shoal):
 
 
 @pytest.mark.parametrize(
-    ("name", "dtype", "large"), [("f32", "f4", 1e30), ("bf16", BFLOAT16, 131072), ("f16", "f2", 6e4)]
+    ("name", "dtype", "large"),
+    [("f32", "f4", 1e30), ("bf16", BFLOAT16, 131072), ("f16", "f2", 6e4)],
 )
 def test_gathered_weights_are_close_and_the_same_on_all_ranks(shoal, name, dtype, large):
     weight = noise(*SHAPE)
@@ -89,7 +91,9 @@ def test_gathered_weights_are_close_and_the_same_on_all_ranks(shoal, name, dtype
     weight = weight.astype(dtype)
     inputs = shoal.tensor_file([weight, np.zeros((ROWS, *SHAPE), dtype)])
     flags = ["--ranks", 3, "--strategy", "fsdp", "--quantize", "weights=int8"]
-    (copies,) = shoal.run(shoal.text_file(GATHER.replace("TYPE", name)), "--inputs", inputs, *flags).results
+    (copies,) = shoal.run(
+        shoal.text_file(GATHER.replace("TYPE", name)), "--inputs", inputs, *flags
+    ).results
     assert copies.dtype == weight.dtype
     assert (copies == copies[0]).all()
     assert not copies[0, :12].any()
@@ -133,7 +137,9 @@ def test_secondary_shards_are_exact(shoal, name):
 
 def test_secondary_shards_cross_hosts_once(shoal):
     case, flags = BY_NAME["gpt_scan_layers"], ["--mesh", "2x2", "--strategy", "fsdp"]
-    plain, secondary = (shoal.plan(case.step, *flags, *more) for more in ([], ["--secondary-shards"]))
+    plain, secondary = (
+        shoal.plan(case.step, *flags, *more) for more in ([], ["--secondary-shards"])
+    )
     # Half of each rank's half of the weights goes out, and as much of the gradients.
     assert secondary["sent_bytes_by_axis"][0] <= 1.03 * case.facts["param_bytes"] / 2
     assert plain["sent_bytes_by_axis"][0] > 1.4 * case.facts["param_bytes"] / 2

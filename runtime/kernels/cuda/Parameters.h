@@ -5,11 +5,12 @@
 #include "shoal/runtime/Segment.h"
 
 /// The source and target types of the kernels named shoalTransform<Source><Target>.
-#define SHOAL_TRANSFORM_TYPES(X)                                                                   \
-  X(I8, I8)                                                                                        \
-  X(I16, I16)                                                                                      \
-  X(I32, I32) X(I64, I64) X(U8, U8) X(U16, U16) X(U32, U32) X(U64, U64) X(F16, F16) X(BF16, BF16)  \
-      X(F32, F32) X(F64, F64) X(F16, F32) X(BF16, F32) X(F32, F16) X(F32, BF16)
+// clang-format off
+#define SHOAL_TRANSFORM_TYPES(X) \
+  X(I8, I8) X(I16, I16) X(I32, I32) X(I64, I64) X(U8, U8) X(U16, U16) X(U32, U32) X(U64, U64) \
+  X(F16, F16) X(BF16, BF16) X(F32, F32) X(F64, F64) \
+  X(F16, F32) X(BF16, F32) X(F32, F16) X(F32, BF16)
+// clang-format on
 
 /// The input types of the kernels named shoalProduct<Input>.
 #define SHOAL_PRODUCT_TYPES(X) X(F16) X(BF16) X(F32) X(F64)
