@@ -102,13 +102,17 @@ AtomicFile::~AtomicFile() {
 Status AtomicFile::append(std::span<const std::byte> bytes) {
   SHOAL_TRY(descriptor.writeAll(bytes).within(name, ": cannot write"));
   writtenBytes += std::ssize(bytes);
-  // Starts the disk now and not at `commit`, which will report any error.
-  constexpr int64_t flushBytes = 8 << 20;
-  if (writtenBytes - flushedBytes >= flushBytes) {
-    (void)sync_file_range(descriptor.get(), flushedBytes, writtenBytes - flushedBytes,
-                          SYNC_FILE_RANGE_WRITE);
-    flushedBytes = writtenBytes;
-  }
+  // Starts the disk now and not at `commit`, and gives back pages that it has had time to write, so
+  // that a large file passes through the same few pages and pushes nothing else out of memory.
+  constexpr int64_t flushBytes = 8 << 20, cachedBytes = 24 << 20;
+  if (writtenBytes - flushedBytes < flushBytes)
+    return {};
+  // Both are only advice; `commit` reports any error.
+  (void)sync_file_range(descriptor.get(), flushedBytes, writtenBytes - flushedBytes,
+                        SYNC_FILE_RANGE_WRITE);
+  flushedBytes = writtenBytes;
+  if (writtenBytes > cachedBytes)
+    (void)posix_fadvise(descriptor.get(), 0, writtenBytes - cachedBytes, POSIX_FADV_DONTNEED);
   return {};
 }
 
