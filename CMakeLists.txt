@@ -8,6 +8,7 @@ include(cmake/Mlir.cmake)
 enable_testing()
 
 add_subdirectory(runtime)
+add_subdirectory(benchmarks)
 add_subdirectory(include/shoal)
 add_subdirectory(lib)
 add_subdirectory(tools)

@@ -52,6 +52,7 @@ add_library(ShoalRuntime STATIC
   devices/DeviceTensor.cpp
   devices/HostDevice.cpp
   devices/LoadGpuModule.cpp
+  devices/Quantized.cpp
   devices/ReduceAdd.cpp
   devices/ScatterGather.cpp
   executor/CollectiveTable.cpp
@@ -67,6 +68,7 @@ add_library(ShoalRuntime STATIC
   kernels/cpu/Contraction.cpp
   kernels/cpu/Panel.cpp
   kernels/cpu/Product.cpp
+  kernels/cpu/Quantize.cpp
   support/Checksum.cpp
   support/Memory.cpp
   support/Threads.cpp)
@@ -76,6 +78,9 @@ target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads
 # GCC vectorizes loops of unknown length only at -O3.
 set_source_files_properties(collectives/Combine.cpp kernels/cpu/Contraction.cpp
   kernels/cpu/Panel.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O3>)
+# A fused multiply-add would make the codes depend on the processor.
+set_source_files_properties(kernels/cpu/Quantize.cpp PROPERTIES COMPILE_OPTIONS
+  "-O3;-ffp-contract=off;-fno-strict-aliasing")
 
 if(SHOAL_BLAS)
   find_library(OPENBLAS_LIBRARY openblas REQUIRED)

@@ -1,5 +1,6 @@
 #include "collectives/Combine.h"
 #include "devices/Batches.h"
+#include "kernels/cpu/Quantize.h"
 #include "support/Elements.h"
 #include "support/Text.h"
 
@@ -84,6 +85,11 @@ public:
     for (const Segment &segment : segments)
       transformSegment(how, segment);
     return {};
+  }
+
+  Status quantize(const Quantization &how, ElementType type,
+                  std::span<const GroupSegment> segments) override {
+    return quantizeOnCpu(how, type, segments);
   }
 
   Status synchronize() override { return {}; }

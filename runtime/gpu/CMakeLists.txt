@@ -22,20 +22,29 @@ endif()
 
 # Machine code for sm_90, and PTX that the driver compiles for any other GPU from sm_80 on.
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH runtime)
-set(fat_binary ${CMAKE_CURRENT_BINARY_DIR}/Kernels.fatbin)
-add_custom_command(OUTPUT ${fat_binary}.c BYPRODUCTS ${fat_binary}
-  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -fatbin --no-compress
-    -gencode arch=compute_80,code=compute_80 -gencode arch=compute_80,code=sm_90
-    -Xptxas --warn-on-spills -I${runtime} -I${runtime}/include
-    ${runtime}/kernels/cuda/Kernels.cu -o ${fat_binary}
-  COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --type longlong --name shoalFatBinary ${fat_binary}
-    > ${fat_binary}.c
-  DEPENDS ../kernels/cuda/Kernels.cu ../kernels/cuda/Parameters.h ../include/shoal/runtime/Segment.h
-  VERBATIM)
+function(shoal_fat_binary name symbol)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPTIONS;HEADERS")
+  set(source ${runtime}/kernels/cuda/${name}.cu)
+  set(fat_binary ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
+  add_custom_command(OUTPUT ${fat_binary}.c BYPRODUCTS ${fat_binary}
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -fatbin --no-compress ${arg_OPTIONS}
+      -gencode arch=compute_80,code=compute_80 -gencode arch=compute_80,code=sm_90
+      -Xptxas --warn-on-spills -I${runtime} -I${runtime}/include ${source} -o ${fat_binary}
+    COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --type longlong --name ${symbol} ${fat_binary}
+      > ${fat_binary}.c
+    DEPENDS ${source} ../kernels/cuda/Parameters.h ../include/shoal/runtime/Segment.h ${arg_HEADERS}
+    VERBATIM)
+endfunction()
+shoal_fat_binary(Kernels shoalFatBinary)
+# Without fused multiply-adds, so that the codes are the CPU's.
+shoal_fat_binary(Quantize shoalQuantizeFatBinary OPTIONS --fmad=false
+  HEADERS ../kernels/GroupArithmetic.h ../kernels/cuda/QuantizeParameters.h
+    ../include/shoal/runtime/Quantization.h)
 
 # With CUDA's headers but none of its libraries, so that tests can link it to a double.
 add_library(ShoalCudaObjects OBJECT
-  ${fat_binary}.c
+  ${CMAKE_CURRENT_BINARY_DIR}/Kernels.fatbin.c
+  ${CMAKE_CURRENT_BINARY_DIR}/Quantize.fatbin.c
   Crew.cpp
   Cuda.cpp
   GpuCollectives.cpp
@@ -51,7 +60,8 @@ add_library(ShoalCudaObjects OBJECT
   ../kernels/cuda/ConvolutionForm.cpp
   ../kernels/cuda/Cublas.cpp
   ../kernels/cuda/Cudnn.cpp
-  ../kernels/cuda/KernelLibrary.cpp)
+  ../kernels/cuda/KernelLibrary.cpp
+  ../kernels/cuda/QuantizeKernels.cpp)
 target_include_directories(ShoalCudaObjects SYSTEM PUBLIC
   ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR} ${CUDNN_INCLUDE_DIR})
 target_link_libraries(ShoalCudaObjects PUBLIC ShoalRuntime ShoalRuntimePrivate)

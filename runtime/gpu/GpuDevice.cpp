@@ -1,6 +1,7 @@
 #include "gpu/Crew.h"
 #include "gpu/Module.h"
 #include "kernels/cuda/KernelLibrary.h"
+#include "kernels/cuda/QuantizeKernels.h"
 
 #include <set>
 
@@ -61,6 +62,14 @@ public:
     }
     SHOAL_LET(stream, use(nullptr));
     return kernels->transform(how, segments, stream);
+  }
+
+  Status quantize(const Quantization &how, ElementType type,
+                  std::span<const GroupSegment> segments) override {
+    DeviceScope scope(ordinal);
+    SHOAL_TRY(scope.status());
+    SHOAL_LET(stream, use(nullptr));
+    return launchQuantize(how, type, segments, stream);
   }
 
   Status synchronize() override {

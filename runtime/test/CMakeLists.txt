@@ -24,7 +24,10 @@ shoal_runtime_test(ExecutorTests ExecutorTest.cpp)
 target_compile_definitions(ExecutorTests PRIVATE SHOAL_TEST_KERNELS="$<TARGET_FILE:TestKernels>")
 add_dependencies(ExecutorTests TestKernels)
 
-add_library(ShoalConformance OBJECT collectives/Conformance.cpp)
+add_library(ShoalConformance OBJECT collectives/Conformance.cpp
+  collectives/QuantizedConformance.cpp)
+set_source_files_properties(collectives/QuantizedConformance.cpp PROPERTIES
+  COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(ShoalConformance PUBLIC ShoalRuntimeTesting)
 shoal_runtime_test(LocalCollectives collectives/Local.cpp $<TARGET_OBJECTS:ShoalConformance>)
 

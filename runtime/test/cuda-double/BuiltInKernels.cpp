@@ -28,6 +28,7 @@ static T __shfl_xor_sync(unsigned, T value, int mask) {
 }
 
 #include "kernels/cuda/Kernels.cu"
+#include "kernels/cuda/Quantize.cu"
 // NOLINTEND(readability-identifier-naming, bugprone-suspicious-include)
 
 namespace cuda_double {
@@ -85,6 +86,32 @@ std::vector<Access> productAccesses(const ProductParameters &how) {
   return accesses;
 }
 
+template <typename T>
+std::vector<Access> quantizeAccesses(const QuantizeParameters &table) {
+  const Quantization &how = table.how;
+  std::vector<Access> accesses;
+  for (int index = 0; index < table.count; ++index) {
+    const GroupSegment &segment = table.segments[index];
+    int64_t first = segment.firstGroup;
+    int64_t groups =
+        (segment.pieces - 1) * how.pieceStride + quant::groupsPerPiece(how.format, segment.width);
+    auto add = [&](const CodedGroups &coded, int64_t count, int64_t bytes, bool isWrite) {
+      if (!coded.codes)
+        return;
+      accesses.push_back({coded.codes + first * bytes, count * bytes, isWrite});
+      accesses.push_back({coded.peaks + first, count * int64_t{sizeof(float)}, isWrite});
+    };
+    add(how.source, groups + (how.peers - 1) * how.peerStride, quant::groupBytes(how.format),
+        false);
+    add(how.target, groups, quant::groupBytes(how.format), true);
+    add(how.errors, groups, how.format.groupSize, true);
+    if (segment.values)
+      accesses.push_back(
+          {segment.values, segment.elements * int64_t{sizeof(T)}, !how.target.codes});
+  }
+  return accesses;
+}
+
 std::vector<Access> storeAccesses(const StoreParameters &how) {
   return {{how.target, sizeof(int64_t), true}};
 }
@@ -107,8 +134,12 @@ std::vector<CUkern_st> builtInKernels() {
                                                            transformAccesses<Source, Target>),
 #define SHOAL_PRODUCT_KERNEL(Input)                                                                \
   kernelOf<ProductParameters, product<Input>>("shoalProduct" #Input, productAccesses<Input>),
+#define SHOAL_QUANTIZE_KERNEL(Type)                                                                \
+  kernelOf<QuantizeParameters, quant::quantize<Type>>("shoalQuantize" #Type,                       \
+                                                      quantizeAccesses<Type>),
   return {kernelOf<StoreParameters, shoalStore>("shoalStore", storeAccesses),
-          SHOAL_TRANSFORM_TYPES(SHOAL_TRANSFORM_KERNEL) SHOAL_PRODUCT_TYPES(SHOAL_PRODUCT_KERNEL)};
+          SHOAL_TRANSFORM_TYPES(SHOAL_TRANSFORM_KERNEL) SHOAL_PRODUCT_TYPES(SHOAL_PRODUCT_KERNEL)
+              SHOAL_QUANTIZE_TYPES(SHOAL_QUANTIZE_KERNEL)};
 }
 
 } // namespace cuda_double

@@ -13,4 +13,4 @@ target_include_directories(ShoalCudaOnDouble INTERFACE .)
 target_link_libraries(ShoalCudaOnDouble PRIVATE ShoalCudaObjects)
 shoal_finish_cuda_module(ShoalCudaOnDouble)
 set_source_files_properties(BuiltInKernels.cpp PROPERTIES COMPILE_OPTIONS
-  "-fno-strict-aliasing;-Wno-unknown-pragmas")
+  "-ffp-contract=off;-fno-strict-aliasing;-Wno-unknown-pragmas")

@@ -3,11 +3,14 @@ add_library(ShoalTestPrograms OBJECT TestPrograms.cpp)
 target_link_libraries(ShoalTestPrograms PUBLIC ShoalRuntimeTesting)
 add_executable(DeviceTests
   ../devices/CoalescedTest.cpp ../devices/DeviceGroupTest.cpp ../devices/TransformTest.cpp
-  GpuExecutorTest.cpp)
+  ../devices/QuantizeKernelTest.cpp ../devices/QuantizedTest.cpp GpuExecutorTest.cpp)
 target_link_libraries(DeviceTests PRIVATE ShoalTestPrograms GTest::gtest_main)
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH tests)
 set_source_files_properties(../devices/CoalescedTest.cpp PROPERTIES COMPILE_DEFINITIONS
   SHOAL_COALESCED_CASES="${tests}/devices/reduce_scatter_coalesced.json")
+set_source_files_properties(../devices/QuantizeKernelTest.cpp ../devices/QuantizedTest.cpp PROPERTIES
+  COMPILE_DEFINITIONS SHOAL_QUANTIZATION_CASES="${tests}/devices/quantization.json"
+  COMPILE_OPTIONS -ffp-contract=off)
 add_executable(NcclCollectives ../collectives/Nccl.cpp)
 target_link_libraries(NcclCollectives PRIVATE ShoalConformance GTest::gtest_main)
 add_executable(FusedKernels ../../../benchmarks/FusedKernels.cpp)

@@ -2,6 +2,7 @@
 #ifndef SHOAL_RUNTIME_DEVICE_H
 #define SHOAL_RUNTIME_DEVICE_H
 
+#include "shoal/runtime/Quantization.h"
 #include "shoal/runtime/Segment.h"
 #include "shoal/runtime/Shapes.h"
 #include "shoal/runtime/Status.h"
@@ -56,6 +57,9 @@ public:
 
   /// Works on this device's memory; on a GPU, 128 segments are one launch.
   virtual Status transform(const Transform &how, std::span<const Segment> segments) = 0;
+  /// Likewise, with 64 segments to a launch. `type` is that of their values: F32, BF16 or F16.
+  virtual Status quantize(const Quantization &how, ElementType type,
+                          std::span<const GroupSegment> segments) = 0;
 
   virtual Status synchronize() = 0;
 };

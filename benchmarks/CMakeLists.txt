@@ -1,0 +1,5 @@
+add_executable(QuantizeKernelsBenchmark QuantizeKernels.cpp)
+target_link_libraries(QuantizeKernelsBenchmark PRIVATE ShoalRuntime)
+target_compile_options(QuantizeKernelsBenchmark PRIVATE -Wno-missing-field-initializers)
+set_target_properties(QuantizeKernelsBenchmark PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,15 @@
+// Launches of the kernels of Quantize.cu.
+#ifndef SHOAL_RUNTIME_KERNELS_CUDA_QUANTIZEKERNELS_H
+#define SHOAL_RUNTIME_KERNELS_CUDA_QUANTIZEKERNELS_H
+
+#include "kernels/cuda/KernelLibrary.h"
+
+namespace shoal::runtime::cuda {
+
+/// Device::quantize, on the current device.
+Status launchQuantize(const Quantization &how, ElementType type,
+                      std::span<const GroupSegment> segments, cudaStream_t stream);
+
+} // namespace shoal::runtime::cuda
+
+#endif // SHOAL_RUNTIME_KERNELS_CUDA_QUANTIZEKERNELS_H
