@@ -52,3 +52,22 @@ func.func @only_a_contiguous_slice_is_a_view(%x: tensor<4x8xf32>) -> (tensor<2x8
   %columns = tensor.extract_slice %x[0, 1] [4, 2] [1, 1] : tensor<4x8xf32> to tensor<4x2xf32>
   return %rows, %columns : tensor<2x8xf32>, tensor<4x2xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func.func @a_lookup_does_not_keep_its_table_alive(
+// CHECK:         %[[TABLE:.+]] = spmd.all_gather
+// CHECK-NEXT:    call @kernel{{.}}({{.*}}%[[TABLE]]
+// CHECK-NEXT:    prim.barrier
+// CHECK-NOT:     %[[TABLE]]{{[,)]}}
+// CHECK:         return
+module attributes {spmd.mesh = #spmd.mesh<data = 2>} {
+  func.func @a_lookup_does_not_keep_its_table_alive(%shard: tensor<512x8xf32>, %ids: tensor<4x1xi32>)
+      -> (tensor<4x8xf32>, tensor<4x1xi32>) {
+    %table = spmd.all_gather %shard over ["data"] dims [0] : tensor<512x8xf32> -> tensor<1024x8xf32>
+    %rows = prim.gather %table[%ids] {collapsed_dims = array<i64: 0>, indexed_dims = array<i64: 0>, indices_batching_dims = array<i64>, input_batching_dims = array<i64>, offset_dims = array<i64: 1>, slice_sizes = array<i64: 1, 8>} : (tensor<1024x8xf32>, tensor<4x1xi32>) -> tensor<4x8xf32>
+    %later = prim.barrier %ids : (tensor<4x1xi32>) -> tensor<4x1xi32>
+    %used = prim.reverse %rows dims [0] : tensor<4x8xf32>
+    return %used, %later : tensor<4x8xf32>, tensor<4x1xi32>
+  }
+}

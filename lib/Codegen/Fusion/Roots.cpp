@@ -209,8 +209,9 @@ private:
           int64_t bytes =
               std::min(count, countOf(read.value)) * elementBytes(elementTypeOf(read.value));
           expression.readBytes += bytes;
+          // A lookup reads a few rows, but keeps the whole table alive.
           if (producer || Value(read.value).getParentBlock() != &step.front())
-            expression.temporaryBytes += bytes;
+            expression.temporaryBytes += isa<prim::GatherOp>(next) ? bytesOf(read.value) : bytes;
         }
       }
     }
