@@ -25,7 +25,7 @@ public:
   int64_t deviceOf(int64_t rank) const override { return crew->deviceOf(rank); }
 
   Status start(int64_t rank, const Call &call) override {
-    return shareError([&]() -> Status {
+    return shareError(rank, [&]() -> Status {
       SHOAL_TRY(rendezvous.arrive(rank, call));
       // NCCL's first call waits for the peers anyway, but could not name a missing one.
       if (!hasMet) {
@@ -40,7 +40,7 @@ public:
   }
 
   Status wait(int64_t rank, const Call &call) override {
-    return shareError([&]() -> Status {
+    return shareError(rank, [&]() -> Status {
       SHOAL_LET(meeting, rendezvous.find(rank, call));
       SHOAL_TRY(rendezvous.awaitComplete(*meeting));
       DeviceScope scope(deviceOf(rank));
@@ -57,10 +57,16 @@ public:
 private:
   cudaStream_t streamOf(int64_t rank) const { return streams[rank - localRanks().first].get(); }
 
-  Status shareError(const Status &status) {
-    if (!status.ok())
-      abort(status);
-    return status.ok() ? status : rendezvous.failure();
+  Status shareError(int64_t rank, const Status &status) {
+    if (status.ok())
+      return status;
+    abort(status);
+    // The caller will free its buffers, which would wait for a collective that is left under way.
+    if (localRanks().contains(rank)) {
+      DeviceScope scope(deviceOf(rank));
+      crew->linkOf(rank).close();
+    }
+    return rendezvous.failure();
   }
 
   std::unique_ptr<Crew> crew;

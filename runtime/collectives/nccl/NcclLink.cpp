@@ -124,12 +124,13 @@ private:
 
   std::vector<DeviceMemory> staging;
   int64_t stagingBytes = 0;
-  Stream stream;
   Event sourcesReady;
   std::vector<Event> spareEvents;
   std::map<const Call *, Event> underWay;
 
   PinnedMemory progress;
+  /// After the memory that its pending work uses.
+  Stream stream;
   int64_t serial = 0, lastMark = idle;
   Patience patience;
   std::vector<std::string> names;

@@ -144,6 +144,20 @@ TEST_F(OnDouble, AHundredTensorsTakeOnePackAndOneCollective) {
   EXPECT_EQ(timesRun("ncclReduceScatter"), 1);
 }
 
+TEST_F(OnDouble, BuffersCanBeFreedAfterAFailedCall) {
+  settings().trouble = "remote";
+  Topology topology{{{"data", 2}}, {{0}}};
+  std::unique_ptr<Job> job = startLocalJob();
+  std::unique_ptr<GpuCollectives> collectives = take(gpus().connect(topology, *job, {}));
+  std::vector<std::jthread> threads;
+  for (int64_t rank : {0, 1})
+    threads.emplace_back([&, rank] {
+      std::vector<DeviceTensor> tensors{tensorOn(take(gpus().openDevice(rank)), {1, 2, 3})};
+      EXPECT_TRUE(
+          failsWith(allReduceCoalesced({*collectives, topology, rank}, tensors), "network"));
+    });
+}
+
 TEST_F(OnDouble, TheDeviceGroupUsesNcclWhereItCan) {
   DeviceGroup group = take(DeviceGroup::openGpus());
   DeviceTensor matrix =
