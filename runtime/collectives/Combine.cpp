@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 namespace shoal::runtime {
@@ -31,7 +32,7 @@ T extreme(T a, T b) {
     using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
     auto x = std::bit_cast<Bits>(a), y = std::bit_cast<Bits>(b);
     best = a == b ? std::bit_cast<T>(Greatest ? x & y : x | y) : best;
-    best = a != a ? a : best;
+    best = std::isnan(a) ? a : best;
   }
   return best;
 }

@@ -77,7 +77,7 @@ private:
   Status failure;
 };
 
-inline const Status &statusOf(const Status &status) { return status; }
+inline const Status &statusOf(const Status &status) { return status; } // NOLINT(*-return-const-*)
 template <typename T>
 const Status &statusOf(const Result<T> &result) {
   return result.status();
