@@ -6,3 +6,11 @@ target_link_libraries(shoal-run PRIVATE ShoalDriver ShoalPipelines)
 
 add_executable(shoal-bench shoal-bench/Main.cpp)
 target_link_libraries(shoal-bench PRIVATE ShoalDriver)
+
+# The C library's allocator scatters the IR of a large step over the heap, which nearly doubles the
+# time to plan it.
+find_library(JEMALLOC_LIBRARY jemalloc)
+if(JEMALLOC_LIBRARY)
+  target_link_libraries(shoal-opt PRIVATE ${JEMALLOC_LIBRARY})
+  target_link_libraries(shoal-run PRIVATE ${JEMALLOC_LIBRARY})
+endif()

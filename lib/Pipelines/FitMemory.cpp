@@ -102,7 +102,7 @@ private:
     if (failed(lean))
       return failure();
     // A kept weight raises the peak by about its size, or not at all if it is alive there anyway.
-    int64_t room = *budgetBytes - lean->peakBytes, keptBefore = 0;
+    int64_t room = *budgetBytes - lean->peakBytes, keptBefore = 0, sentBefore = lean->sentBytes;
     for (int count = 0; count < maxAttempts && ranks > 1; ++count) {
       int64_t kept = keep(choices, room);
       if (kept == keptBefore || kept == 0)
@@ -110,7 +110,7 @@ private:
       FailureOr<runtime::Plan> plan = attempt(choices);
       if (failed(plan))
         return failure();
-      if (plan->sentBytes == lean->sentBytes && plan->peakBytes == lean->peakBytes && count > 0)
+      if (plan->sentBytes == std::exchange(sentBefore, plan->sentBytes))
         break;
       keptBefore = kept;
       room = kept + *budgetBytes - plan->peakBytes;
