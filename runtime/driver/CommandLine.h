@@ -25,7 +25,7 @@ public:
   void add(std::string name, std::string valueName, std::string help, Target &target,
            Parser parse) {
     add(std::move(name), std::move(valueName), std::move(help),
-        [&target, parse](const std::string &text) -> Status {
+        [&target, parse = std::move(parse)](const std::string &text) -> Status {
           SHOAL_LET(value, parse(text));
           target = std::move(value);
           return {};

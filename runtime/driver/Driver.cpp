@@ -69,7 +69,7 @@ private:
                                       ", for ", program.target, " ", join(program.cpuFeatures, "+"),
                                       ", fingerprint ", toHex(fingerprintOf(program)))));
     std::string flags = concat("--steps ", options.steps, " --threads ", options.executor.threads);
-    for (auto [isGiven, flag] :
+    for (const auto &[isGiven, flag] :
          {std::pair<bool, std::string>(options.compileOnly, "--compile-only"),
           {options.check, "--check"},
           {!options.emit.empty(), "--emit"},

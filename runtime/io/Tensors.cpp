@@ -41,6 +41,7 @@ public:
   Status write(const std::string &path) {
     std::span<const TensorInfo> results = ownResults(executor.program().signature);
     std::vector<StoredTensor> stored;
+    stored.reserve(results.size());
     for (size_t index = 0; index < results.size(); ++index)
       stored.push_back({concat("result", index), results[index].type, results[index].globalShape});
     if (job.isLeader())

@@ -19,8 +19,11 @@ void forEachIndex(const Shape &shape, const std::function<void(const Shape &)> &
   Shape index(shape.size());
   for (int64_t left = elementCount(shape); left > 0; --left) {
     visit(index);
-    for (size_t dim = index.size(); dim-- > 0 && ++index[dim] == shape[dim];)
+    for (size_t dim = index.size(); dim-- > 0;) {
+      if (++index[dim] < shape[dim])
+        break;
       index[dim] = 0;
+    }
   }
 }
 

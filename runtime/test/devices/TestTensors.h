@@ -20,7 +20,8 @@ inline Values countFrom(double first, int64_t count) {
 
 /// A vector, unless a shape is given.
 inline DeviceTensor tensorOn(const std::shared_ptr<Device> &device, const Values &values,
-                             ElementType type = ElementType::F32, std::optional<Shape> shape = {}) {
+                             ElementType type = ElementType::F32,
+                             const std::optional<Shape> &shape = {}) {
   DeviceTensor tensor = take(
       DeviceTensor::allocate(makeHostDevice(), type, shape.value_or(Shape{std::ssize(values)})));
   withType(type, [&]<typename T>(T) {
