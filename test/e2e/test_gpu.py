@@ -1,6 +1,6 @@
 """`--backend nccl`, against the test double of CUDA: no test here uses a GPU."""
 
-import ctypes.util
+import ctypes
 import shutil
 import subprocess
 
@@ -10,9 +10,18 @@ from recorded import BY_NAME, CORPUS, Case
 
 MODULE = TOOLS.parent / "lib/libShoalCuda.so"
 SMALL = BY_NAME["mlp_sgd"]
-without_driver = pytest.mark.skipif(
-    ctypes.util.find_library("cuda") is not None, reason="this machine has an NVIDIA driver"
-)
+
+
+def has_driver() -> bool:
+    """Loads it, since a search would also find the toolkit's stub."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+without_driver = pytest.mark.skipif(has_driver(), reason="this machine has an NVIDIA driver")
 
 
 @pytest.mark.parametrize("case", BY_NAME.values(), ids=str)
