@@ -17,9 +17,9 @@ protected:
     return *opened;
   }
 
-  DeviceTensor on(int64_t device, const Values &values, std::optional<Shape> shape = {},
+  DeviceTensor on(int64_t device, const Values &values, const std::optional<Shape> &shape = {},
                   ElementType type = F32) {
-    return tensorOn(take(group().device(device)), values, type, std::move(shape));
+    return tensorOn(take(group().device(device)), values, type, shape);
   }
 
   /// A [4, 2] matrix that has these rows, all of whose values are `value`.
