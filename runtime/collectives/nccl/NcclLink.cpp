@@ -38,7 +38,12 @@ public:
   }
 
   Status start(const Call &call, const std::string &name, cudaStream_t after) override {
-    return enqueue(call, name, after).within(name);
+    Status status = enqueue(call, name, after);
+    // The host runs ahead of the device, so it may hear here of an earlier collective's failure.
+    int64_t now = mark();
+    if (now == idle || nameAt(now) == name)
+      return status.within(name);
+    return status.within(nameAt(now), ": while queuing ", name);
   }
 
   Status finish(const Call &call, cudaStream_t next) override {
@@ -57,6 +62,8 @@ private:
   static constexpr int nameBits = 24;
 
   volatile int64_t &mark() const { return *reinterpret_cast<int64_t *>(progress.get()); }
+
+  const std::string &nameAt(int64_t marked) const { return names[marked & ((1 << nameBits) - 1)]; }
 
   Status growStaging(int64_t bytes) {
     if (bytes <= stagingBytes)
@@ -114,7 +121,7 @@ private:
     if (status.ok() && patience.expired())
       status =
           makeError("no word from the other ranks for ", formatSeconds(topology.timeoutSeconds));
-    return status.within(names[now & ((1 << nameBits) - 1)]);
+    return status.within(nameAt(now));
   }
 
   const Topology &topology;
