@@ -1,0 +1,13 @@
+"""The exceptions that Shoal raises."""
+
+
+class ShoalError(RuntimeError):
+    """A step could not be compiled, run, saved or loaded."""
+
+    __module__ = "shoal"
+
+
+class TraceError(ShoalError):
+    """The step does something that cannot become one static program."""
+
+    __module__ = "shoal"

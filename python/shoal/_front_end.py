@@ -1,0 +1,77 @@
+"""What a framework's front end gives the core, and gets from it."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from ._resident import Resident
+from ._tensors import HostArray, TensorType
+
+
+class Input(NamedTuple):
+    """One tensor of a call."""
+
+    # Unique within the call, and the same in every call. Checkpoints are matched by it.
+    name: str
+    type: TensorType
+    # None if only the type is known, which is enough to plan.
+    value: HostArray | Resident | None
+    # The name of the function's parameter that it came in. None for a tensor of a model or an
+    # optimizer: that is never a batch, and among several processes the first one's copy counts.
+    parameter: str | None = None
+
+
+@dataclass(frozen=True)
+class Traced:
+    """The step for one device."""
+
+    # StableHLO that takes the call's inputs and then `own_state`, under their names.
+    text: str
+    # From an argument to the result that replaces it, as the text also marks it. `Step.save`
+    # writes these and the frozen weights.
+    state: Mapping[int, int]
+    # State that no object of the user's holds, with its first values. The core keeps it.
+    own_state: Sequence[Input] = ()
+    # Whatever `Call.finish` needs to know.
+    details: Any = None
+
+
+class Outcome(NamedTuple):
+    # Whole tensors, but for state, which stays in the ranks. A Resident that went in as state is
+    # spent, and its successor is here.
+    results: Sequence[HostArray | Resident]
+    # A handle on the ranks' copy of an input that is not state. Given as that input of the next
+    # call, it saves sending the tensor again.
+    keep: Callable[[int], Resident]
+
+
+class Call(Protocol):
+    """The arguments of one call, taken apart. Making it must change nothing of the user's."""
+
+    @property
+    def key(self) -> Hashable:
+        """All that the trace depends on, but for the inputs' types."""
+
+    @property
+    def inputs(self) -> Sequence[Input]: ...
+
+    def trace(self, types: Sequence[TensorType]) -> Traced:
+        """The types are the inputs' own, except that a batch may be that of all processes."""
+
+    def finish(self, traced: Traced, outcome: Outcome) -> Any:
+        """What the user gets. It is not called if the step was only planned."""
+
+
+class FrontEnd(Protocol):
+    """Made once for each Step, from the user's function."""
+
+    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call: ...
+
+    def restore(
+        self, stored: Mapping[str, Resident], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """Puts a checkpoint's tensors, by name, in the place of those in the arguments.
+
+        The arguments may be only the first few of a call's, and may be abstract. Objects that
+        can change are changed in place. Use `_resident.find_stored`, which checks the type.
+        """

@@ -1,0 +1,72 @@
+"""Handles on tensors that are not in this process's host memory."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from . import _native
+from ._errors import ShoalError
+from ._tensors import HostArray, TensorType, as_bits, empty
+
+
+class Home(Protocol):
+    """Holds numbered tensors: the arenas of some ranks, or the files of a checkpoint."""
+
+    def read(self, index: int) -> HostArray:
+        """A new, whole copy."""
+
+    def source(self, index: int) -> _native.Source:
+        """For the parts that this process can reach."""
+
+
+class Resident:
+    """One value of a tensor. It stays readable until a step takes it as state and replaces it."""
+
+    __slots__ = ("__weakref__", "home", "index", "name", "type")
+
+    def __init__(self, name: str, type: TensorType, home: Home, index: int) -> None:
+        self.name = name
+        self.type = type
+        self.home: Home | None = home
+        self.index = index
+
+    @property
+    def is_spent(self) -> bool:
+        return self.home is None
+
+    def find_home(self) -> Home:
+        if self.home is None:
+            raise ShoalError(
+                f"this value of {self.name} was given to a step, which has replaced it. Use the "
+                "step's result, or keep a copy with shoal.gather() before the call"
+            )
+        return self.home
+
+    def read(self) -> HostArray:
+        """A new, whole copy. If the tensor is split over processes, all of them must read it."""
+        return self.find_home().read(self.index)
+
+
+class InHostMemory:
+    """The home of a tensor that had to make room while somebody still held it."""
+
+    def __init__(self, array: HostArray) -> None:
+        self.array = array
+
+    def read(self, index: int) -> HostArray:
+        copy = empty(TensorType(self.array.shape, self.array.dtype))
+        copy[...] = self.array
+        return copy
+
+    def source(self, index: int) -> _native.Source:
+        return _native.Source(as_bits(self.array))
+
+
+def find_stored(stored: Mapping[str, Resident], name: str, type: TensorType) -> Resident | None:
+    """The checkpoint's tensor of that name, which must be of that type, if it has one."""
+    found = stored.get(name)
+    if found is not None and found.type != type:
+        raise ShoalError(
+            f"the checkpoint is of another model: its {name} is {found.type}, "
+            f"but the step takes {type}"
+        )
+    return found
