@@ -12,11 +12,9 @@ if(CCACHE)
 endif()
 
 # A precompiled header holds its checkout's absolute paths. So it is never cached itself, and
-# ccache is given a checksum of what it is made from to hash in its place.
-function(shoal_share_precompiled_header target header)
+# ccache is given `origin`, a text that says what it is made from, to hash in its place.
+function(shoal_share_precompiled_header target origin)
   set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER "")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
-  file(SHA256 ${header} checksum)
   file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/cmake_pch.hxx.pch.sum
-       CONTENT "${checksum} ${LLVM_PACKAGE_VERSION}\n")
+       CONTENT "${origin}\n")
 endfunction()

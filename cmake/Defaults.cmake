@@ -9,6 +9,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 # Without a build type: optimized, with assertions.
 if(NOT CMAKE_BUILD_TYPE)
   add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-O2>)
+  # Optimizing the unit tests takes longer than it saves.
+  set(SHOAL_TEST_OPTIMIZATION -O0)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-unused-parameter>")
 # libstdc++ 12 warns about its own std::stable_sort under clang.

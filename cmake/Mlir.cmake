@@ -27,7 +27,9 @@ target_link_libraries(ShoalPch PRIVATE ShoalMlir)
 # Named without its folder, so that the header that CMake generates is the same in every checkout.
 target_include_directories(ShoalMlir INTERFACE ${PROJECT_SOURCE_DIR}/cmake)
 target_precompile_headers(ShoalPch PRIVATE <Precompiled.h>)
-shoal_share_precompiled_header(ShoalPch ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/Precompiled.h)
+file(SHA256 ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h checksum)
+shoal_share_precompiled_header(ShoalPch "${checksum} ${LLVM_PACKAGE_VERSION}")
 
 add_custom_target(ShoalGenerated)
 

@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   project(ShoalRuntime VERSION 0.1.0 LANGUAGES C CXX)
   include(${CMAKE_CURRENT_SOURCE_DIR}/../cmake/Defaults.cmake)
+  include(${CMAKE_CURRENT_SOURCE_DIR}/../cmake/Ccache.cmake)
   enable_testing()
   set(runtime_alone ON)
 endif()
@@ -17,6 +18,15 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 if(SHOAL_MPI)
   find_package(MPI COMPONENTS C)
 endif()
+
+if(SHOAL_RUNTIME_TESTS)
+  find_package(GTest REQUIRED)
+endif()
+
+# Programs are compiled as libraries are, so that one precompiled header serves both.
+set(CMAKE_CXX_COMPILE_OPTIONS_PIE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
+# In the same place whether or not the runtime builds alone, so that ccache serves both builds.
+add_subdirectory(precompiled ${CMAKE_BINARY_DIR}/precompiled)
 
 # The program format and its helpers: all that the compiler needs of the runtime.
 add_library(ShoalProgram STATIC core/Machine.cpp core/Plan.cpp core/Prediction.cpp core/RankGrid.cpp core/Shapes.cpp
@@ -79,8 +89,8 @@ target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads
 set_source_files_properties(collectives/Combine.cpp kernels/cpu/Contraction.cpp
   kernels/cpu/Panel.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O3>)
 # A fused multiply-add would make the codes depend on the processor.
-set_source_files_properties(kernels/cpu/Quantize.cpp PROPERTIES COMPILE_OPTIONS
-  "-O3;-ffp-contract=off;-fno-strict-aliasing")
+set_source_files_properties(kernels/cpu/Quantize.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_OPTIONS "-O3;-ffp-contract=off;-fno-strict-aliasing")
 
 if(SHOAL_BLAS)
   find_library(OPENBLAS_LIBRARY openblas REQUIRED)
@@ -127,6 +137,7 @@ add_library(ShoalDriver STATIC
   driver/Training.cpp)
 target_compile_definitions(ShoalDriver PRIVATE SHOAL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ShoalDriver PUBLIC ShoalRuntime PRIVATE ShoalRuntimePrivate)
+shoal_use_precompiled(ShoalRuntimePch ShoalProgram ShoalRuntime ShoalDriver)
 
 add_executable(shoal-ckpt tools/CheckpointMain.cpp)
 target_link_libraries(shoal-ckpt PRIVATE ShoalDriver)

@@ -12,6 +12,7 @@ from pathlib import Path
 from project import BUILD, ROOT, llvm_tool, output_of
 
 VERDICTS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shoal/tidy-v1"
+SCOPE_PLUGIN = BUILD / "utils/tidy-scope/libShoalTidyScope.so"
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def units_for(files: list[Path]) -> list[Unit]:
 
 def check_unit(unit: Unit, verdict: Path, fix: bool) -> bool:
     command = [llvm_tool("clang-tidy"), "--quiet", f"-p={BUILD}", *["--fix"] * fix, unit.source]
+    if SCOPE_PLUGIN.exists():
+        command.append(f"--load={SCOPE_PLUGIN}")
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
     if done.returncode:
         print(done.stdout or done.stderr, end="", flush=True)

@@ -34,6 +34,7 @@ function(shoal_fat_binary name symbol)
       > ${fat_binary}.c
     DEPENDS ${source} ../kernels/cuda/Parameters.h ../include/shoal/runtime/Segment.h ${arg_HEADERS}
     VERBATIM)
+  set_source_files_properties(${fat_binary}.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 shoal_fat_binary(Kernels shoalFatBinary)
 # Without fused multiply-adds, so that the codes are the CPU's.
@@ -65,6 +66,7 @@ add_library(ShoalCudaObjects OBJECT
 target_include_directories(ShoalCudaObjects SYSTEM PUBLIC
   ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR} ${CUDNN_INCLUDE_DIR})
 target_link_libraries(ShoalCudaObjects PUBLIC ShoalRuntime ShoalRuntimePrivate)
+shoal_use_precompiled(ShoalRuntimePch ShoalCudaObjects)
 
 function(shoal_finish_cuda_module target)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)

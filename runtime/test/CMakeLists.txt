@@ -1,14 +1,13 @@
-find_package(GTest REQUIRED)
-
 add_library(ShoalRuntimeTesting INTERFACE)
 target_link_libraries(ShoalRuntimeTesting INTERFACE ShoalDriver ShoalRuntimePrivate GTest::gtest)
 target_compile_options(ShoalRuntimeTesting INTERFACE
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-else>)
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-else> ${SHOAL_TEST_OPTIMIZATION})
 
 # shoal_runtime_test(Name A.cpp B.cpp ...)
 function(shoal_runtime_test name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE ShoalRuntimeTesting GTest::gtest_main)
+  shoal_use_precompiled(ShoalTestPch ${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   gtest_discover_tests(${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
@@ -29,12 +28,14 @@ add_library(ShoalConformance OBJECT collectives/Conformance.cpp
 set_source_files_properties(collectives/QuantizedConformance.cpp PROPERTIES
   COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(ShoalConformance PUBLIC ShoalRuntimeTesting)
+shoal_use_precompiled(ShoalTestPch ShoalConformance)
 shoal_runtime_test(LocalCollectives collectives/Local.cpp $<TARGET_OBJECTS:ShoalConformance>)
 
 if(SHOAL_MPI AND MPI_C_FOUND)
   add_executable(MpiCollectives collectives/Mpi.cpp)
   target_compile_definitions(MpiCollectives PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_libraries(MpiCollectives PRIVATE ShoalConformance MPI::MPI_C)
+  shoal_use_precompiled(ShoalTestPch MpiCollectives)
   set_target_properties(MpiCollectives PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -11,6 +11,7 @@ add_library(ShoalCudaOnDouble SHARED
   Streams.cpp)
 target_include_directories(ShoalCudaOnDouble INTERFACE .)
 target_link_libraries(ShoalCudaOnDouble PRIVATE ShoalCudaObjects)
+shoal_use_precompiled(ShoalRuntimePch ShoalCudaOnDouble)
 shoal_finish_cuda_module(ShoalCudaOnDouble)
 set_source_files_properties(BuiltInKernels.cpp PROPERTIES COMPILE_OPTIONS
   "-ffp-contract=off;-fno-strict-aliasing;-Wno-unknown-pragmas")

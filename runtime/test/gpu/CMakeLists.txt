@@ -13,6 +13,7 @@ set_source_files_properties(../devices/QuantizeKernelTest.cpp ../devices/Quantiz
   COMPILE_OPTIONS -ffp-contract=off)
 add_executable(NcclCollectives ../collectives/Nccl.cpp)
 target_link_libraries(NcclCollectives PRIVATE ShoalConformance GTest::gtest_main)
+shoal_use_precompiled(ShoalTestPch ShoalTestPrograms DeviceTests NcclCollectives)
 add_executable(FusedKernels ../../../benchmarks/FusedKernels.cpp)
 target_link_libraries(FusedKernels PRIVATE ShoalRuntime)
 set_target_properties(DeviceTests NcclCollectives FusedKernels PROPERTIES
@@ -33,6 +34,7 @@ add_executable(CudaDoubleTests OnDoubleTest.cpp ../cuda-double/CudaDoubleTest.cp
 target_include_directories(CudaDoubleTests SYSTEM PRIVATE
   $<TARGET_PROPERTY:ShoalCudaObjects,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(CudaDoubleTests PRIVATE ShoalCudaOnDouble ShoalTestPrograms GTest::gtest_main)
+shoal_use_precompiled(ShoalTestPch CudaDoubleTests)
 set_target_properties(CudaDoubleTests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
