@@ -15,3 +15,6 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-unused-parameter>")
 # libstdc++ 12 warns about its own std::stable_sort under clang.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
+
+# Installed programs find MLIR and CUDA where the build did.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)

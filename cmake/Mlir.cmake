@@ -1,10 +1,9 @@
 # Finds MLIR, and defines the helpers for targets that use it.
-find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config)
-if(LLVM_CONFIG)
-  execute_process(COMMAND ${LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm_prefix
-                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(MLIR CONFIG HINTS ${llvm_prefix}/lib/cmake/mlir)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "Shoal needs MLIR 22 with its headers. On Debian 12, utils/install installs "
+    "it and all else; elsewhere, see utils/packages.txt, and set MLIR_DIR if it is installed.")
 endif()
-find_package(MLIR REQUIRED CONFIG HINTS ${llvm_prefix}/lib/cmake/mlir)
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "Shoal needs MLIR 22, but found ${LLVM_PACKAGE_VERSION}; set MLIR_DIR")
 endif()
@@ -14,18 +13,18 @@ include(AddLLVM)
 include(AddMLIR)
 
 add_library(ShoalMlir INTERFACE)
-target_include_directories(ShoalMlir INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(ShoalMlir INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(ShoalMlir SYSTEM INTERFACE
-  ${PROJECT_BINARY_DIR}/include ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 target_link_libraries(ShoalMlir INTERFACE MLIR LLVM)
 # Lets ccache reuse objects across rebuilds of the precompiled header.
 target_compile_options(ShoalMlir INTERFACE
-  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  "$<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>>")
 
 add_library(ShoalPch OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
 target_link_libraries(ShoalPch PRIVATE ShoalMlir)
 # Named without its folder, so that the header that CMake generates is the same in every checkout.
-target_include_directories(ShoalMlir INTERFACE ${PROJECT_SOURCE_DIR}/cmake)
+target_include_directories(ShoalMlir INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cmake>)
 target_precompile_headers(ShoalPch PRIVATE <Precompiled.h>)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/Precompiled.h)
 file(SHA256 ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h checksum)

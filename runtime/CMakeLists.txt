@@ -31,7 +31,7 @@ add_subdirectory(precompiled ${CMAKE_BINARY_DIR}/precompiled)
 # The program format and its helpers: all that the compiler needs of the runtime.
 add_library(ShoalProgram STATIC core/Machine.cpp core/Plan.cpp core/Prediction.cpp core/RankGrid.cpp core/Shapes.cpp
   core/Shards.cpp core/Units.cpp io/File.cpp support/Text.cpp)
-target_include_directories(ShoalProgram PUBLIC include)
+target_include_directories(ShoalProgram PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 # For the runtime's own targets, which name its private headers from this folder.
 add_library(ShoalRuntimePrivate INTERFACE)
@@ -39,7 +39,7 @@ target_include_directories(ShoalRuntimePrivate INTERFACE .)
 target_compile_options(ShoalRuntimePrivate INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
 target_link_libraries(ShoalRuntimePrivate INTERFACE nlohmann_json::nlohmann_json)
-target_link_libraries(ShoalProgram PRIVATE ShoalRuntimePrivate)
+target_link_libraries(ShoalProgram PRIVATE $<BUILD_INTERFACE:ShoalRuntimePrivate>)
 
 add_library(ShoalRuntime STATIC
   checkpoint/Checkpoint.cpp
@@ -84,7 +84,7 @@ add_library(ShoalRuntime STATIC
   support/Threads.cpp)
 target_include_directories(ShoalRuntime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads
-  PRIVATE ShoalRuntimePrivate ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:ShoalRuntimePrivate> ${CMAKE_DL_LIBS})
 # GCC vectorizes loops of unknown length only at -O3.
 set_source_files_properties(collectives/Combine.cpp kernels/cpu/Contraction.cpp
   kernels/cpu/Panel.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O3>)
@@ -112,12 +112,20 @@ if(SHOAL_MPI AND MPI_C_FOUND)
   target_sources(ShoalRuntime PRIVATE collectives/mpi/MpiCollectives.cpp collectives/mpi/MpiJob.cpp
     collectives/mpi/Network.cpp collectives/mpi/Relay.cpp)
   target_compile_definitions(ShoalRuntime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-  target_link_libraries(ShoalRuntime PRIVATE MPI::MPI_C)
+  # By path once installed, so that a project need not look for MPI itself.
+  target_link_libraries(ShoalRuntime PRIVATE $<BUILD_INTERFACE:MPI::MPI_C> ${MPI_C_LIBRARIES})
 else()
   target_sources(ShoalRuntime PRIVATE collectives/mpi/NoMpi.cpp)
 endif()
 
 add_subdirectory(gpu)
+
+add_library(ShoalC SHARED c/Api.cpp)
+target_link_libraries(ShoalC PRIVATE ShoalRuntime ShoalRuntimePrivate)
+target_include_directories(ShoalC INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_options(ShoalC PRIVATE LINKER:--no-undefined,--exclude-libs,ALL)
+set_target_properties(ShoalC PROPERTIES OUTPUT_NAME shoal SOVERSION 1 INSTALL_RPATH $ORIGIN
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 
 add_library(ShoalDriver STATIC
   driver/Backend.cpp
@@ -151,6 +159,8 @@ else()
   set_target_properties(ShoalRunCompiled PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endif()
+
+include(${CMAKE_CURRENT_SOURCE_DIR}/../cmake/InstallRuntime.cmake)
 
 if(SHOAL_RUNTIME_TESTS)
   add_subdirectory(test)

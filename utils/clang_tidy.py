@@ -56,16 +56,43 @@ def recorded_includes() -> dict[str, set[Path]]:
     return includes
 
 
+def compile_commands() -> dict[Path, tuple[str, str]]:
+    """Each C++ source of the project that the build knows, to its object and its command."""
+    commands = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        source = Path(entry["file"]).resolve()
+        if source.suffix == ".cpp" and source.is_relative_to(ROOT) and BUILD not in source.parents:
+            target = Path(entry["directory"], entry["command"].split(" -o ")[1].split()[0])
+            commands[source] = os.path.relpath(target, BUILD), entry["command"]
+    return commands
+
+
+def build(files: list[Path]) -> bool:
+    """Compile these files, for the generated headers and the record of what includes what."""
+    command: list[str | Path] = [ROOT / "utils/build"]
+    if any(path.is_relative_to(ROOT / "python") for path in files):
+        command.append("--python")
+
+    def make(*targets: str) -> bool:
+        return subprocess.run([*command, *targets]).returncode == 0
+
+    if not make("build.ninja"):
+        return False
+    objects = {source: target for source, (target, _) in compile_commands().items()}
+    if not make("ShoalTidyScope", *(objects[path] for path in files if path in objects)):
+        return False
+    # Only a whole build tells who includes a header that is new to the record.
+    known = set().union(*recorded_includes().values())
+    return all(path in known for path in files if path.suffix == ".h") or make()
+
+
 def units_for(files: list[Path]) -> list[Unit]:
     """The units of these sources, and for each of these headers one that includes it."""
     includes = recorded_includes()
     built = {}
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        source = Path(entry["file"]).resolve()
-        target = Path(entry["directory"], entry["command"].split(" -o ")[1].split()[0])
-        read = includes.get(os.path.relpath(target, BUILD))
-        if read and source.suffix == ".cpp" and not source.is_relative_to(BUILD):
-            built[source] = Unit(source, entry["command"], frozenset(read))
+    for source, (target, command) in compile_commands().items():
+        if read := includes.get(target):
+            built[source] = Unit(source, command, frozenset(read))
     units = [built[path] for path in files if path in built]
     for path in files:
         if not any(path in unit.includes for unit in units):

@@ -1,5 +1,7 @@
 shoal_library(ShoalPipelines
+  Compile.cpp
   DiagnosticLog.cpp
+  ExpandForeignOps.cpp
   FitMemory.cpp
   Lowering.cpp
   OverBudget.cpp
@@ -11,4 +13,5 @@ shoal_library(ShoalPipelines
   ShoalCodegen
   ShoalImport
   ShoalReport
+  ShoalRuntime
   ShoalTransforms)

@@ -86,7 +86,8 @@ LogicalResult runPipeline(ModuleOp module, function_ref<void(OpPassManager &)> b
 FailureOr<LoweredStep> lowerStep(ModuleOp module, const PlanOptions &options, bool emitCode) {
   DenseMap<Location, Role> roles = findRolesByLocation(module);
   auto distribute = [&](OpPassManager &manager) { buildDistributionPipeline(manager, options); };
-  if (failed(runPipeline(module, distribute)) || failed(verify(module)))
+  if (failed(runPipeline(module, distribute)) || failed(expandForeignOps(module)) ||
+      failed(verify(module)))
     return failure();
   FailureOr<runtime::Signature> signature = buildSignature(module);
   if (failed(signature))

@@ -19,6 +19,9 @@ struct LoweredStep {
 mlir::FailureOr<LoweredStep> lowerStep(mlir::ModuleOp module, const PlanOptions &options,
                                        bool emitCode);
 
+/// Has each dialect with an ExpansionInterface replace its ops.
+llvm::LogicalResult expandForeignOps(mlir::ModuleOp module);
+
 /// What a plan would cost.
 struct Trial {
   runtime::Plan plan;

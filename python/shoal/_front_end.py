@@ -1,6 +1,6 @@
 """What a framework's front end gives the core, and gets from it."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -32,17 +32,14 @@ class Traced:
     state: Mapping[int, int]
     # State that no object of the user's holds, with its first values. The core keeps it.
     own_state: Sequence[Input] = ()
+    # The names among `own_state` that only make room for state that this call creates.
+    placeholders: frozenset[str] = frozenset()
     # Whatever `Call.finish` needs to know.
     details: Any = None
 
 
-class Outcome(NamedTuple):
-    # Whole tensors, but for state, which stays in the ranks. A Resident that went in as state is
-    # spent, and its successor is here.
-    results: Sequence[HostArray | Resident]
-    # A handle on the ranks' copy of an input that is not state. Given as that input of the next
-    # call, it saves sending the tensor again.
-    keep: Callable[[int], Resident]
+class BindAgain(Exception):  # noqa: N818
+    """From `Call.trace`: the front end has learnt to take these arguments apart differently."""
 
 
 class Call(Protocol):
@@ -58,8 +55,11 @@ class Call(Protocol):
     def trace(self, types: Sequence[TensorType]) -> Traced:
         """The types are the inputs' own, except that a batch may be that of all processes."""
 
-    def finish(self, traced: Traced, outcome: Outcome) -> Any:
-        """What the user gets. It is not called if the step was only planned."""
+    def finish(self, traced: Traced, results: Sequence[HostArray | Resident]) -> Any:
+        """What the user gets. It is not called if the step was only planned.
+
+        State stays in the ranks: a Resident that lay there is spent, and its successor is here.
+        """
 
 
 class FrontEnd(Protocol):

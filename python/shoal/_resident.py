@@ -5,7 +5,7 @@ from typing import Protocol
 
 from . import _native
 from ._errors import ShoalError
-from ._tensors import HostArray, TensorType, as_bits, empty
+from ._tensors import HostArray, TensorType, as_bits, digest, empty
 
 
 class Home(Protocol):
@@ -16,6 +16,9 @@ class Home(Protocol):
 
     def source(self, index: int) -> _native.Source:
         """For the parts that this process can reach."""
+
+    def identify(self, index: int) -> str:
+        """The same in all processes if, and only if, they hold the same tensor."""
 
 
 class Resident:
@@ -33,6 +36,10 @@ class Resident:
     def is_spent(self) -> bool:
         return self.home is None
 
+    @property
+    def identity(self) -> str:
+        return self.find_home().identify(self.index)
+
     def find_home(self) -> Home:
         if self.home is None:
             raise ShoalError(
@@ -47,18 +54,27 @@ class Resident:
 
 
 class InHostMemory:
-    """The home of a tensor that had to make room while somebody still held it."""
+    """The home of a tensor that had to make room, or of an array that never changes."""
 
     def __init__(self, array: HostArray) -> None:
-        self.array = array
+        self._array = array
+        self._digest: str | None = None
+
+    def view(self) -> HostArray:
+        return self._array
 
     def read(self, index: int) -> HostArray:
-        copy = empty(TensorType(self.array.shape, self.array.dtype))
-        copy[...] = self.array
+        array = self.view()
+        copy = empty(TensorType(array.shape, array.dtype))
+        copy[...] = array
         return copy
 
     def source(self, index: int) -> _native.Source:
-        return _native.Source(as_bits(self.array))
+        return _native.Source(as_bits(self.view()))
+
+    def identify(self, index: int) -> str:
+        self._digest = self._digest or digest(self.view())
+        return self._digest
 
 
 def find_stored(stored: Mapping[str, Resident], name: str, type: TensorType) -> Resident | None:

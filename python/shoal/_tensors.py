@@ -1,5 +1,6 @@
 """Tensors in host memory, which the core sees as numpy arrays whatever framework owns them."""
 
+import hashlib
 import math
 from typing import Any, NamedTuple, TypeAlias
 
@@ -41,6 +42,15 @@ def from_dlpack(tensor: Any) -> HostArray:
 def as_bits(array: HostArray) -> HostArray:
     """A view that the native module takes, whatever the element type."""
     return array.view(_BITS[array.itemsize])
+
+
+def as_bytes(array: HostArray) -> HostArray:
+    """A flat view of a contiguous array."""
+    return array.reshape(-1).view(np.uint8)
+
+
+def digest(array: HostArray) -> str:
+    return hashlib.sha256(as_bytes(np.ascontiguousarray(array)).data).hexdigest()
 
 
 def zeros(type: TensorType) -> HostArray:

@@ -1,6 +1,7 @@
 #include "shoal/runtime/Gpu.h"
 #include "support/Text.h"
 
+#include <cstdio>
 #include <cstdlib>
 #include <dlfcn.h>
 #include <filesystem>
@@ -40,6 +41,16 @@ Result<const GpuModule *> loadGpuModule() {
   const GpuModule *module = entry();
   SHOAL_TRY(module->deviceCount());
   return module;
+}
+
+Result<std::unique_ptr<Executor>> createExecutor(const Program &program, Job &job,
+                                                 const ExecutorOptions &options) {
+  if (program.target == "cpu")
+    return createCpuExecutor(program, job, options);
+  SHOAL_LET(module, loadGpuModule());
+  return module->createExecutor(program, job, options, [](const std::string &line) {
+    std::fputs(concat("shoal: warning: ", line, "\n").c_str(), stderr);
+  });
 }
 
 } // namespace shoal::runtime

@@ -86,7 +86,7 @@ Status CpuRank::allocate() {
   if (loaded.options.poison) {
     std::memset(memory.data(), 0xff, arenaBytes);
     std::memset(scratch.data(), 0xff, scratchBytes);
-  } else {
+  } else if (!loaded.options.lazyPages) {
     constexpr int64_t pageBytes = 4096;
     for (int64_t offset = 0; offset < arenaBytes; offset += pageBytes)
       memory.data()[offset] = {};

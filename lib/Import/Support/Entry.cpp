@@ -167,7 +167,11 @@ private:
     IRMapping mapping;
     mapping.map(callee.getArguments(), call->getOperands());
     for (Operation &op : llvm::drop_end(callee.front()))
-      builder.clone(op, mapping);
+      builder.clone(op, mapping)->walk([&](Operation *copy) {
+        // JAX gives the ops of its shared helpers only a name.
+        if (!copy->getLoc()->findInstanceOf<FileLineColLoc>())
+          copy->setLoc(call->getLoc());
+      });
     for (auto [result, value] :
          llvm::zip_equal(call->getResults(), callee.front().back().getOperands()))
       result.replaceAllUsesWith(mapping.lookup(value));

@@ -10,7 +10,7 @@ namespace {
 class MpiCollectives final : public Collectives, NetworkUser {
 public:
   MpiCollectives(Network &network, const Job &job, const Topology &topology)
-      : network(network),
+      : network(network), job(job),
         rendezvous(topology, job.ranksOf(job.processIndex(), rankCount(topology.mesh))),
         relay(network, rendezvous.ranks, topology.timeoutSeconds) {
     for (std::vector<std::vector<int64_t>> &alike : groupTableOf(topology)) {
@@ -28,12 +28,17 @@ public:
     // Ends a collective that was started and never waited for.
     (void)rendezvous.fail(makeError("it left in the middle of a collective"));
     std::scoped_lock guard(network.lock);
-    network.attach(nullptr, nullptr);
+    if (network.isAttached(this))
+      network.attach(nullptr, nullptr);
   }
 
   RankRange localRanks() const override { return rendezvous.ranks; }
 
   Status start(int64_t rank, const Call &call) override {
+    if (!network.isAttached(this)) {
+      std::scoped_lock guard(network.lock);
+      network.attach(this, &job);
+    }
     if (Status status = rendezvous.arrive(rank, call); !status.ok())
       return stop(status);
     if (call.overlapped)
@@ -92,6 +97,7 @@ private:
   }
 
   Network &network;
+  const Job &job;
   Rendezvous rendezvous;
   Relay relay;
   /// For each set of axes, the groups that have a rank in this process.

@@ -82,7 +82,7 @@ void Network::serve() {
     hasWork = false;
     std::scoped_lock guard(lock);
     if (user)
-      user->catchUp();
+      user.load()->catchUp();
     readNotices();
   }
 }
@@ -91,7 +91,7 @@ void Network::attach(NetworkUser *newUser, const Job *ownJob) {
   user = newUser;
   job = ownJob;
   if (user && !firstFailure.ok())
-    (void)user->meetings().fail(firstFailure);
+    (void)user.load()->meetings().fail(firstFailure);
 }
 
 bool Network::succeeded(int code, std::string_view call) {
@@ -143,8 +143,8 @@ Status Network::finish(double timeoutSeconds) {
   Patience patience(timeoutSeconds);
   for (double start = nowSeconds(); !isFinished(); pause(nowSeconds() - start)) {
     readNotices();
-    if (user && user->meetings().hasFailed())
-      return fail(user->meetings().failure());
+    if (user && user.load()->meetings().hasFailed())
+      return fail(user.load()->meetings().failure());
     if (lastWords.isEnding && lastWords.isEnding() && nowSeconds() - start > farewellSeconds)
       reportSilence();
     if (patience.expired())
@@ -166,7 +166,7 @@ Status Network::fail(const Status &reason) {
   for (Patience patience(farewellSeconds); !hasPostedAll() && !patience.expired();)
     sleepFor(1e-3);
   if (user)
-    (void)user->meetings().fail(reason);
+    (void)user.load()->meetings().fail(reason);
   return firstFailure;
 }
 
@@ -208,7 +208,7 @@ void Network::readNotices() {
       // The sender has told everyone, so this one is not passed on.
       firstFailure = makeError("process ", process, " failed: ", notice.text.data());
       if (user)
-        (void)user->meetings().fail(firstFailure);
+        (void)user.load()->meetings().fail(firstFailure);
     }
   }
 }
@@ -216,7 +216,7 @@ void Network::readNotices() {
 Network::Notice Network::ownAnswer() {
   Notice answer{Notice::Answer, {exchanges, 0}};
   if (user) {
-    Rendezvous::Laggard slowest = user->meetings().slowestRank();
+    Rendezvous::Laggard slowest = user.load()->meetings().slowestRank();
     answer.progress[1] = slowest.started;
     answer.rank = slowest.rank;
   }
@@ -240,7 +240,7 @@ std::string Network::nameOf(int process) const {
   std::string place = concat("process ", process, " on ", printable(hosts[process].data()));
   if (!user)
     return place;
-  RankRange ranks = job->ranksOf(process, rankCount(user->meetings().topology.mesh));
+  RankRange ranks = job->ranksOf(process, rankCount(user.load()->meetings().topology.mesh));
   if (answers[process] && answers[process]->rank >= 0)
     ranks = {answers[process]->rank, 1};
   return concat(ranks.count == 1 ? concat("rank ", ranks.first)

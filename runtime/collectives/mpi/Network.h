@@ -38,6 +38,8 @@ public:
   /// Threads that have nothing to do but wait for the network. While there are none, it polls
   /// seldom.
   std::atomic<int> waiters = 0;
+  /// Executors that share a job take turns, and the one that last stepped is attached.
+  bool isAttached(const NetworkUser *candidate) const { return user == candidate; }
 
   /// Must be held for everything below.
   std::mutex lock;
@@ -97,7 +99,7 @@ private:
   int64_t exchanges = 0;
   Status firstFailure;
 
-  NetworkUser *user = nullptr;
+  std::atomic<NetworkUser *> user = nullptr;
   const Job *job = nullptr;
   std::thread background;
   std::atomic<bool> hasWork = false, isStopping = false;

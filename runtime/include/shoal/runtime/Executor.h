@@ -15,6 +15,8 @@ struct ExecutorOptions {
   double timeoutSeconds = defaultTimeoutSeconds;
   /// Starts the arenas as 0xFF bytes, which are NaN in every float type, instead of zeros.
   bool poison = false;
+  /// Takes host memory only as it is first written, and not before the first step.
+  bool lazyPages = false;
   /// Records when each instruction of a step runs.
   bool recordsTimings = false;
   /// Host memory that the caller needs besides, for the check that everything fits.

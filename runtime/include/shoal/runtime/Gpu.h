@@ -47,6 +47,10 @@ public:
 /// The environment variable SHOAL_CUDA_MODULE names a file to load in place of the usual one.
 Result<const GpuModule *> loadGpuModule();
 
+/// On CPUs or on GPUs, whichever the program is compiled for. Remarks go to standard error.
+Result<std::unique_ptr<Executor>> createExecutor(const Program &program, Job &job,
+                                                 const ExecutorOptions &options);
+
 } // namespace shoal::runtime
 
 #endif // SHOAL_RUNTIME_GPU_H

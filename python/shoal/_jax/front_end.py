@@ -1,0 +1,257 @@
+"""Takes a call's pytrees apart, traces the step with JAX, and puts the results together."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+from jax.extend import source_info_util
+from jax.extend.mlir import ir
+
+from .._arguments import Distinct, name_arguments, setting_key, split_arguments
+from .._errors import ShoalError
+from .._front_end import BindAgain, Input, Traced
+from .._options import Options
+from .._resident import Resident, find_stored
+from .._tensors import DTYPES, HostArray, TensorType
+from .._tools import PACKAGE
+from .._user_code import place_of, refusal
+from .arrays import Kind, Sender, is_array, is_key, to_jax
+from .objects import Objects
+from .state import Group, match_state
+
+_NEEDS_VALUES = (
+    jax.errors.ConcretizationTypeError,
+    jax.errors.TracerArrayConversionError,
+    jax.errors.TracerIntegerConversionError,
+    jax.errors.NonConcreteBooleanIndexError,
+)
+
+
+# Our own frames are then left out of the locations in the text.
+source_info_util.register_exclusion(str(PACKAGE))
+
+
+class JaxFrontEnd:
+    def __init__(self, function: Callable[..., Any], options: Options) -> None:
+        self.function = function
+        self.options = options
+        self.sender = Sender()
+        # Python numbers are inputs, as in `jax.jit`, until a trace has failed for want of a value.
+        self.static_types: list[type] = [bool]
+
+    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "JaxCall":
+        return JaxCall(self, args, kwargs)
+
+    def restore(
+        self, stored: Mapping[str, Resident], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        call = self.bind(args, kwargs)
+        found = [find_stored(stored, input.name, input.type) for input in call.inputs]
+        parameters = {
+            input.parameter for input, each in zip(call.inputs, found, strict=True) if each
+        }
+        if not parameters:
+            raise ShoalError(
+                f"it has none of the step's tensors: its names are like {next(iter(stored), '')!r}"
+                + "".join(f", and the step's like {input.name!r}" for input in call.inputs[:1])
+            )
+        leaves = list(call.leaves)
+        for input, kind, at, each in zip(call.inputs, call.kinds, call.places, found, strict=True):
+            if each is not None:
+                leaves[at] = to_jax(each, kind)
+            elif input.parameter in parameters and input.type.size_bytes and is_array(leaves[at]):
+                raise ShoalError(f"the checkpoint is of another model: it lacks {input.name}")
+        plain, state = jax.tree.unflatten(call.structure, leaves)
+        call.objects.update(state)
+        return call.assemble(plain, call.objects.members)
+
+
+@dataclass
+class _Results:
+    """How the results are put together. Filled in while tracing."""
+
+    structure: Any = None
+    # For each leaf, the number of its tensor, or else its value in a list of one.
+    leaves: list[int | list[Any]] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    types: list[TensorType] = field(default_factory=list)
+    kinds: list[Kind] = field(default_factory=list)
+
+
+class JaxCall:
+    def __init__(
+        self, front_end: JaxFrontEnd, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> None:
+        self._front_end = front_end
+        self._keywords = tuple(kwargs)
+        named = name_arguments(front_end.function, args, kwargs)
+        self._names = [name for name, _ in named]
+        self.objects = Objects(named)
+        plain = [None if name in self.objects.members else value for name, value in named]
+        with_paths, self.structure = jax.tree.flatten_with_path((plain, self.objects.state))
+        self.leaves = [leaf for _, leaf in with_paths]
+        self.inputs: list[Input] = []
+        self.kinds: list[Kind] = []
+        # Where each input lies among the leaves.
+        self.places: list[int] = []
+        settings, distinct = [], Distinct()
+        for at, (path, leaf) in enumerate(with_paths):
+            if not self._is_input(leaf, is_argument=len(path) == 2):
+                settings.append((at, setting_key(leaf)))
+                continue
+            if path[0].idx == 0:
+                parameter: str | None = self._names[path[1].idx]
+                name = ".".join([self._names[path[1].idx], *map(_key_text, path[2:])])
+            else:
+                parameter, name = None, ".".join(map(_key_text, path[1:])).removesuffix(".value")
+            type, kind, value = front_end.sender.describe(leaf)
+            if type.dtype not in DTYPES.values():
+                raise refusal(f"{name} is {type}, and Shoal has no such element type")
+            self.inputs.append(Input(distinct(name), type, value, parameter))
+            self.kinds.append(kind)
+            self.places.append(at)
+        self.key: Hashable = (
+            self.structure,
+            self._keywords,
+            self.objects.graph,
+            tuple(settings),
+            tuple(self.kinds),
+        )
+
+    def _is_input(self, leaf: Any, is_argument: bool) -> bool:
+        if type(leaf) in (bool, int, float):
+            return type(leaf) not in (self._front_end.static_types if is_argument else (bool,))
+        return is_array(leaf)
+
+    def assemble(
+        self, plain: Sequence[Any], objects: Mapping[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        values = [objects.get(name, value) for name, value in zip(self._names, plain, strict=True)]
+        return split_arguments(values, self._keywords)
+
+    def trace(self, types: Sequence[TensorType]) -> Traced:
+        results = _Results()
+        structs = [
+            jax.ShapeDtypeStruct(type.shape, type.dtype, weak_type=kind.is_weak)
+            for type, kind in zip(types, self.kinds, strict=True)
+        ]
+
+        def step(*tensors: Any) -> list[Any]:
+            return self._run(tensors, results)
+
+        try:
+            traced = jax.jit(step, keep_unused=True).trace(*structs)
+        except (TypeError, ValueError, IndexError) as error:
+            self._retry_with_static_numbers()
+            if not isinstance(error, _NEEDS_VALUES):
+                raise
+            raise refusal(
+                "the step needs a tensor's value in Python, which is not known when it is "
+                "compiled; use jnp.where or jax.lax.cond, or move this out of the step",
+                place_of(error),
+            ) from error
+        state = self._find_state(types, results)
+        module = traced.lower(lowering_platforms=("cpu",)).compiler_ir()
+        text = _annotate(module, [input.name for input in self.inputs], results.names, state)
+        return Traced(text, state, details=results)
+
+    def _retry_with_static_numbers(self) -> None:
+        static = self._front_end.static_types
+        plain, _ = jax.tree.unflatten(self.structure, self.leaves)
+        for kind in (int, float):
+            if kind not in static and any(type(value) is kind for value in plain):
+                static.append(kind)
+                raise BindAgain
+
+    def _run(self, tensors: Sequence[Any], results: _Results) -> list[Any]:
+        leaves = list(self.leaves)
+        for at, kind, tensor in zip(self.places, self.kinds, tensors, strict=True):
+            is_plain = kind.key_impl is None
+            leaves[at] = (
+                tensor if is_plain else jax.random.wrap_key_data(tensor, impl=kind.key_impl)
+            )
+        plain, state = jax.tree.unflatten(self.structure, leaves)
+        objects = self.objects.rebuild(state)
+        args, kwargs = self.assemble(plain, objects)
+        returned = self._front_end.function(*args, **kwargs)
+        with_paths, results.structure = jax.tree.flatten_with_path(
+            (returned, self.objects.state_of(objects))
+        )
+        outputs: list[Any] = []
+        for path, leaf in with_paths:
+            if not is_array(leaf):
+                results.leaves.append([leaf])
+                continue
+            leaf = jax.numpy.asarray(leaf)
+            kind = (
+                Kind(key_impl=jax.random.key_impl(leaf)) if is_key(leaf) else Kind(leaf.weak_type)
+            )
+            leaf = jax.random.key_data(leaf) if is_key(leaf) else leaf
+            results.leaves.append(len(outputs))
+            results.names.append(".".join(["result", *map(_key_text, path[1:])]))
+            results.types.append(TensorType(leaf.shape, leaf.dtype))
+            results.kinds.append(kind)
+            outputs.append(leaf)
+        return outputs
+
+    def _find_state(self, types: Sequence[TensorType], results: _Results) -> dict[int, int]:
+        numbers = {at: number for number, at in enumerate(self.places)}
+        plain, before = jax.tree.unflatten(
+            self.structure, map(numbers.get, range(len(self.leaves)))
+        )
+        returned, after = jax.tree.unflatten(
+            results.structure, [leaf if isinstance(leaf, int) else None for leaf in results.leaves]
+        )
+        groups = [Group(name, tree) for name, tree in zip(self._names, plain, strict=True)]
+        named = self._front_end.options.state
+        # The objects are the state, if there are any and the user names no more.
+        if named is None and self.objects.members:
+            named = ()
+        state = match_state(groups, returned, types, results.types, named)
+        successors = dict(jax.tree.leaves_with_path(after))
+        for path, number in jax.tree.leaves_with_path(before):
+            if path in successors and results.types[successors[path]] == types[number]:
+                state[number] = successors[path]
+        return state
+
+    def finish(self, traced: Traced, results: Sequence[HostArray | Resident]) -> Any:
+        layout: _Results = traced.details
+        leaves = [
+            to_jax(results[leaf], layout.kinds[leaf]) if isinstance(leaf, int) else leaf[0]
+            for leaf in layout.leaves
+        ]
+        returned, state = jax.tree.unflatten(layout.structure, leaves)
+        self.objects.update(state)
+        return returned
+
+
+def _key_text(key: Any) -> str:
+    for attribute in ("key", "name", "idx"):
+        if hasattr(key, attribute):
+            return str(getattr(key, attribute))
+    return str(key)
+
+
+def _annotate(
+    module: Any, arguments: Sequence[str], results: Sequence[str], state: Mapping[int, int]
+) -> str:
+    """The module's text, with our names for the tensors and the marks for state."""
+    main = next(op for op in module.body if op.sym_name.value == "main")
+    if len(main.arguments) != len(arguments):
+        raise refusal(
+            "the step has effects, such as jax.debug.print or a callback, which Shoal cannot run; "
+            "return the values instead"
+        )
+    names = dict(enumerate(results)) | {result: arguments[at] for at, result in state.items()}
+    with module.context:
+        integer = ir.IntegerType.get_signless(32)
+        marks = [{"shoal.name": ir.StringAttr.get(name)} for name in arguments]
+        for number, result in state.items():
+            marks[number]["tf.aliasing_output"] = ir.IntegerAttr.get(integer, result)
+        main.attributes["arg_attrs"] = ir.ArrayAttr.get([ir.DictAttr.get(each) for each in marks])
+        main.attributes["res_attrs"] = ir.ArrayAttr.get(
+            [ir.DictAttr.get({"shoal.name": ir.StringAttr.get(name)}) for name in names.values()]
+        )
+    text: str = module.operation.get_asm(enable_debug_info=True)
+    return text

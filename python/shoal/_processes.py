@@ -1,0 +1,98 @@
+"""The processes that train together, and what they tell each other between steps."""
+
+import atexit
+import json
+import os
+import sys
+from typing import Any
+
+from . import _native, _tools
+from ._errors import ShoalError
+from ._options import Options
+from ._tensors import HostArray, TensorType, as_bytes, empty
+
+# MPI counts in 32 bits.
+_MAX_MESSAGE_BYTES = 64 << 20
+
+
+def process_index() -> int:
+    """Which of a launcher's processes this is, from 0. Without a launcher, 0."""
+    launcher = _native.find_launcher()
+    return launcher[1] if launcher else 0
+
+
+def process_count() -> int:
+    """How many processes mpirun, torchrun or srun has started. Without a launcher, 1."""
+    launcher = _native.find_launcher()
+    return launcher[2] if launcher else 1
+
+
+class Processes:
+    """All must make the same calls in the same order."""
+
+    def __init__(self, job: _native.Job) -> None:
+        self.job = job
+        self.index = job.index
+        self.count = job.count
+
+    def exchange(self, purpose: str, own: Any = None) -> list[Any]:
+        """Every process's JSON value. `purpose` completes "process 1 is ...", and must agree."""
+        if self.count == 1:
+            return [own]
+        gathered = self.job.gather(json.dumps([purpose, own]).encode())
+        messages = json.loads(self.job.broadcast(b"[" + b",".join(gathered) + b"]"))
+        for process, (other, _) in enumerate(messages):
+            if other != messages[0][0]:
+                raise ShoalError(
+                    f"process 0 is {messages[0][0]}, while process {process} is {other}. Every "
+                    "process must call the step, save, and read sharded tensors, in one order"
+                )
+        return [value for _, value in messages]
+
+    def share(self, owner: int, array: HostArray | None, type: TensorType) -> HostArray:
+        """The array that the process `owner` gives. An `exchange` must have come before."""
+        shared = empty(type)
+        data = as_bytes(shared)
+        if self.index == owner:
+            shared[...] = array
+        for start in range(0, data.size, _MAX_MESSAGE_BYTES):
+            window = data[start : start + _MAX_MESSAGE_BYTES]
+            piece = window.tobytes() if self.index == owner else b""
+            if owner != 0:
+                piece = b"".join(self.job.gather(piece))
+            window.data[:] = self.job.broadcast(piece)
+        return shared
+
+
+_joined: Processes | None = None
+
+
+def expected_count(options: Options) -> int:
+    """How many processes will run the step, known without joining them."""
+    return 1 if (options.backend or "").lower() == "local" else process_count()
+
+
+def join(options: Options) -> Processes:
+    global _joined
+    if options.on_gpus:
+        _tools.offer_gpu_module()
+    if expected_count(options) == 1:
+        return Processes(_native.Job.local())
+    if _joined is None:
+        launcher = _native.find_launcher()
+        if launcher and launcher[0] == "torchrun" and not options.on_gpus:
+            raise ShoalError(
+                'under torchrun, Shoal runs only on GPUs, with backend="nccl"; for CPUs, start the '
+                "script with mpirun, or alone with ranks=N"
+            )
+        start = _native.Job.as_launched if options.on_gpus else _native.Job.over_mpi
+        _joined = Processes(start(options.timeout))
+        atexit.register(_leave, _joined.job, os.getpid())
+    return _joined
+
+
+def _leave(job: _native.Job, owner: int) -> None:
+    if os.getpid() == owner:
+        # An uncaught exception must end the others, which would otherwise wait for this one.
+        error = getattr(sys, "last_value", None)
+        job.leave("" if error is None else f"{type(error).__name__}: {error}")

@@ -1,0 +1,181 @@
+"""Takes a PyTorch call apart, and afterwards does to the user's objects what the step did."""
+
+import itertools
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from .._arguments import name_arguments
+from .._errors import TraceError
+from .._front_end import BindAgain, Input, Traced
+from .._options import Options, suggest
+from .._resident import Resident
+from .._tensors import HostArray, TensorType
+from . import lazy, loading
+from .recipes import Guard
+from .survey import Context, Kind, Survey
+from .templates import Outcome
+from .trace import Details, trace_step
+
+
+def _no_inputs(name: str, value: float, changes: bool) -> bool:
+    return False
+
+
+def uses_torch(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    return bool(Survey(function, name_arguments(function, args, kwargs), _no_inputs).tensors)
+
+
+def gather_in_place(tree: Any) -> None:
+    for found in Survey(id, [("tree", tree)], _no_inputs).tensors:
+        lazy.fetch(found.tensor)
+
+
+class TorchFrontEnd:
+    def __init__(self, function: Callable[..., Any], options: Options) -> None:
+        self.function = function
+        self.options = options
+        # A Python number is compiled in until it changes. Then it is an input, if the step lets it.
+        self._first_values: dict[str, float] = {}
+        self._changing: set[str] = set()
+        self.compiled_in: set[str] = set()
+        # For each key, what each of its traces has seen of the numbers.
+        self.guards: dict[Hashable, list[list[Guard]]] = {}
+        # Tensors that have been compiled in, with their versions, and how often any has changed.
+        self._constants: list[tuple[torch.Tensor, int]] = []
+        self.constant_changes = 0
+
+    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "TorchCall":
+        if any(tensor._version != version for tensor, version in self._constants):
+            self._constants.clear()
+            self.constant_changes += 1
+        return TorchCall(self, self._survey(args, kwargs), tuple(kwargs))
+
+    def restore(
+        self, stored: Mapping[str, Resident], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        loading.restore(self._survey(args, kwargs), stored)
+        return args, kwargs
+
+    def watch(self, constants: Sequence[torch.Tensor]) -> None:
+        self._constants += [(each, each._version) for each in constants if not each.is_inference()]
+
+    def _survey(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Survey:
+        # Surveys ask lazy tensors only what they know without their values.
+        with torch._C.DisableTorchFunctionSubclass():
+            return Survey(
+                self.function, name_arguments(self.function, args, kwargs), self._is_input
+            )
+
+    def _is_input(self, name: str, value: float, is_expected_to_change: bool) -> bool:
+        if is_expected_to_change or self._first_values.setdefault(name, value) != value:
+            self._changing.add(name)
+        return name in self._changing and name not in self.compiled_in and abs(value) < 1 << 63
+
+
+class TorchCall:
+    def __init__(self, front_end: TorchFrontEnd, survey: Survey, keywords: Sequence[str]) -> None:
+        self._front_end, self._survey, self._keywords = front_end, survey, keywords
+        self.inputs = [
+            Input(
+                found.name,
+                lazy.type_of(found.tensor, found.name),
+                lazy.value_of(found.tensor, found.name),
+                _parameter_of(found.context),
+            )
+            for found in survey.tensors
+        ]
+        self._numbers = []
+        for number in survey.numbers:
+            array = np.array(
+                number.value, np.float64 if isinstance(number.value, float) else np.int64
+            )
+            type = TensorType((), array.dtype)
+            self.inputs.append(Input(number.name, type, array, _parameter_of(number.context)))
+            self._numbers.append(torch.from_numpy(array))
+        key = tuple(survey.key), keywords, _modes(), front_end.constant_changes
+        self._guards = front_end.guards.setdefault((key, *(i.type for i in self.inputs)), [])
+        holding = (all(guard.holds(self._numbers) for guard in each) for each in self._guards)
+        self._guarded_by = next(itertools.compress(itertools.count(), holding), len(self._guards))
+        self.key: Hashable = key, self._guarded_by
+
+    def trace(self, types: Sequence[TensorType]) -> Traced:
+        front_end, survey = self._front_end, self._survey
+        named_state = front_end.options.state or ()
+        for name in set(named_state) - survey.arguments.keys():
+            advice = suggest(name, list(survey.arguments))
+            raise TraceError(
+                f"state names {name!r}, which is not an argument of the step; {advice}"
+            )
+        inputs = [input._replace(type=type) for input, type in zip(self.inputs, types, strict=True)]
+        try:
+            traced = trace_step(
+                front_end.function, survey, self._keywords, inputs, self._numbers, named_state
+            )
+        except Exception:
+            self._retry_with_true_numbers()
+            raise
+        details: Details = traced.details
+        self._check_apart(details.written, details.read)
+        if self._guarded_by == len(self._guards):
+            self._guards.append([])
+        self._guards[self._guarded_by] += details.guards
+        front_end.watch(details.constants)
+        return traced
+
+    def _retry_with_true_numbers(self) -> None:
+        """The step may have failed only because a tensor stood in for a number."""
+        numbers = self._survey.numbers
+        names = [number.name.partition(":number")[0] for number in numbers]
+        rates = [name for name in names if name.endswith(".lr")]
+        if suspects := set(names).difference(rates) or set(rates):
+            self._front_end.compiled_in |= suspects
+            raise BindAgain
+
+    def _check_apart(self, written: set[int], read: set[int]) -> None:
+        """Each tensor is an argument of its own, so a write to one would not show in another."""
+        arrays = {
+            number: array
+            for number in read | written
+            if isinstance(array := self.inputs[number].value, np.ndarray)
+            # One element that stands for many is a new optimizer's zeros.
+            and (array.size == 1 or (array.size and any(array.strides)))
+        }
+        spans = sorted((*np.lib.array_utils.byte_bounds(array), n) for n, array in arrays.items())
+        for at, (_, end, first) in enumerate(spans):
+            for start, _, second in spans[at + 1 :]:
+                if start >= end:
+                    break
+                one, other = self.inputs[first], self.inputs[second]
+                if {first, second} & written and np.shares_memory(arrays[first], arrays[second]):
+                    raise TraceError(
+                        f"{one.name} and {other.name} share memory, and the step writes one of "
+                        "them; make them the same tensor, or clone one"
+                    )
+
+    def finish(self, traced: Traced, results: Sequence[HostArray | Resident]) -> Any:
+        details: Details = traced.details
+        outcome = Outcome(self._survey, results, {})
+        for action in details.actions:
+            action(outcome)
+        for _, optimizer in self._survey.optimizers:
+            # A scheduler would warn that it comes before the first step.
+            optimizer._opt_called = True
+        for number, args, kwargs in details.scheduler_calls(outcome):
+            self._survey.schedulers[number].step(*args, **kwargs)
+        return details.returned(outcome)
+
+
+def _parameter_of(context: Context) -> str | None:
+    return context.root if context.kind is Kind.ARGUMENT else None
+
+
+def _modes() -> Hashable:
+    return (
+        torch.is_grad_enabled(),
+        torch.is_inference_mode_enabled(),
+        torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu"),
+        torch.get_default_dtype(),
+    )

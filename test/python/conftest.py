@@ -1,0 +1,16 @@
+import os
+
+import pytest
+
+# Tests run side by side, and are too small for more.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["JAX_PLATFORMS"] = "cpu"
+# Whatever reads memory that no step wrote then gives NaN.
+os.environ["SHOAL_POISON"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    folder = tmp_path / "cache"
+    monkeypatch.setenv("SHOAL_CACHE", str(folder))
+    return folder / "programs"

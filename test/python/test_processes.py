@@ -1,0 +1,110 @@
+"""Under mpirun, where each process feeds its part of the batch. This file is also their script."""
+
+import subprocess
+import sys
+
+import pytest
+import shoal
+
+SETTINGS = {"btl": "self,vader", "oob_tcp_if_include": "lo"}
+
+
+def launch(scenario, folder, processes=2):
+    command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+    command += [word for pair in SETTINGS.items() for word in ("--mca", *pair)]
+    command += ["-n", str(processes), sys.executable, __file__, scenario.__name__, str(folder)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=240)
+    return done.returncode, done.stdout + done.stderr
+
+
+def own_part(rows, cut):
+    return rows[cut:] if shoal.process_index() else rows[:cut]
+
+
+def pytorch(folder):
+    import torch
+    from torch_steps import BATCHES, adamw, assert_same, batch, make_model, train, train_step
+
+    # Even parts, uneven ones, and a short batch of which one process has nothing.
+    batches, cuts = [*BATCHES[:3], batch(3, rows=3), BATCHES[0]], [3, 3, 1, 3, 3]
+    parts = [[own_part(t, cut) for t in each] for each, cut in zip(batches, cuts, strict=True)]
+    want = train(train_step, batches)
+    for strategy, ranks in [("fsdp", 3), ("ddp", None)]:
+        model = make_model()
+        if shoal.process_index():
+            torch.nn.init.zeros_(model[0].weight)
+        optimizer, step = (
+            adamw(model),
+            shoal.parallelize(train_step, ranks=ranks, strategy=strategy),
+        )
+        losses = []
+        for at, part in enumerate(parts):
+            losses.append(step(model, optimizer, *part))
+            if strategy == "ddp" and shoal.process_index() == at % 2:
+                model.state_dict()
+        step.save(f"{folder}/{strategy}")
+        assert_same((losses, model.state_dict(), optimizer.state_dict()["state"]), want)
+
+    resumed = make_model().eval()
+    predict = shoal.parallelize(lambda model, x: model(x), strategy="fsdp")
+    predict.load(f"{folder}/fsdp", resumed)
+    assert_same(predict(resumed, parts[0][0]), model.eval()(batches[0][0]))
+
+    scale = torch.tensor(1.0 + shoal.process_index())
+    with pytest.raises(shoal.ShoalError, match="scale differs between processes"):
+        shoal.parallelize(lambda model, x, scale: model(x) * scale)(model, parts[0][0], scale)
+    with pytest.raises(shoal.ShoalError, match="not clear which dimension"):
+        shoal.parallelize(lambda linear, x: linear(x).sum())(model[0], torch.ones(1, 7, 5))
+
+
+def jax(folder):
+    from jax_steps import assert_same, batch, train, train_step
+
+    batches = [batch(0), batch(1), batch(2, rows=5), batch(3)]
+    parts = [{name: own_part(rows, 3) for name, rows in each.items()} for each in batches]
+    step = shoal.parallelize(train_step, strategy="fsdp")
+    assert_same(train(step, parts), train(train_step, batches))
+    assert step.plan().ranks == shoal.process_count() == 2
+
+
+def one_reads_alone(folder):
+    from jax_steps import batch, train, train_step
+
+    step = shoal.parallelize(train_step, strategy="fsdp")
+    state, _ = train(step, [batch(0)])
+    if shoal.process_index() == 0:
+        shoal.gather(state)
+    train(step, [batch(1)], state)
+
+
+def one_fails(folder):
+    from jax_steps import batch, train, train_step
+
+    step = shoal.parallelize(train_step, strategy="ddp")
+    state, _ = train(step, [batch(0)])
+    if shoal.process_index() == 1:
+        raise OSError("its data is gone")
+    train(step, [batch(1)], state)
+
+
+@pytest.mark.parametrize("scenario", [pytorch, jax])
+def test_processes_give_the_one_device_answer(scenario, tmp_path):
+    status, printed = launch(scenario, tmp_path)
+    assert status == 0, printed
+
+
+@pytest.mark.parametrize(
+    ("scenario", "message"),
+    [
+        (one_reads_alone, "while process 1 is calling a step"),
+        (one_fails, "process 1 failed: OSError: its data is gone"),
+    ],
+)
+def test_processes_that_part_ways_end_with_the_reason(scenario, message, tmp_path):
+    status, printed = launch(scenario, tmp_path)
+    assert status != 0
+    assert message in printed
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](sys.argv[2])
