@@ -106,7 +106,7 @@ else()
 endif()
 # Compiled in every build, so that it keeps up with Gemm.h.
 add_library(ShoalPlainGemm OBJECT kernels/cpu/PlainGemm.cpp)
-target_link_libraries(ShoalPlainGemm PRIVATE ShoalRuntimePrivate)
+target_link_libraries(ShoalPlainGemm PRIVATE ShoalProgram ShoalRuntimePrivate)
 
 if(SHOAL_MPI AND MPI_C_FOUND)
   target_sources(ShoalRuntime PRIVATE collectives/mpi/MpiCollectives.cpp collectives/mpi/MpiJob.cpp

@@ -19,6 +19,8 @@ struct Choice {
   Strategy strategy = Strategy::Fsdp;
   bool staysGathered = false;
   StringRef reason = "";
+
+  bool operator==(const Choice &) const = default;
 };
 using Choices = std::vector<Choice>;
 
@@ -46,8 +48,13 @@ public:
       return failure();
     SmallVector<Choices> others;
     if (ranks > 1) {
-      others = {uniform(Strategy::Ddp), uniform(Strategy::Zero1), replicateSmall(Strategy::Zero1),
-                replicateSmall(Strategy::Fsdp), uniform(Strategy::Default)};
+      others = {uniform(Strategy::Ddp), uniform(Strategy::Zero1)};
+      for (Strategy strategy : {Strategy::Zero1, Strategy::Fsdp})
+        if (Choices mixed = replicateSmall(strategy);
+            mixed != uniform(strategy) && getBytesUnder(mixed, strategy) > 0)
+          others.push_back(std::move(mixed));
+      if (!dividesEvenly())
+        others.push_back(uniform(Strategy::Default));
       if (StringRef(options.mesh).contains_insensitive('x') || spmd::getMesh(module))
         others.push_back(uniform(Strategy::Hsdp));
     }
@@ -64,6 +71,21 @@ private:
       if (!weightsOnly || isWeight(getRole(step.getArgument(argument))))
         bytes += getSizeBytes(step.getArgument(argument));
     return bytes;
+  }
+
+  int64_t getBytesUnder(const Choices &choices, Strategy strategy) {
+    int64_t bytes = 0;
+    for (auto [group, choice] : llvm::zip(groups, choices))
+      bytes += choice.strategy == strategy ? getBytes(group, /*weightsOnly=*/false) : 0;
+    return bytes;
+  }
+
+  /// Whether every weight has a dimension that the ranks divide, so that `default` is `fsdp`.
+  bool dividesEvenly() {
+    return llvm::all_of(step.getArguments(), [&](Value argument) {
+      return !isWeight(getRole(argument)) || getShape(argument).empty() ||
+             llvm::any_of(getShape(argument), [&](int64_t size) { return size % ranks == 0; });
+    });
   }
 
   /// A floor for the peak, from what every rank holds whole. Pins could lower it.

@@ -3,7 +3,7 @@
 import math
 import os
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from . import _native
@@ -57,22 +57,34 @@ class Arena:
         self._is_on_host = not options.on_gpus
         # The value that each argument holds: its own, or a copy of one that lives elsewhere.
         self._held: list[weakref.ref[Resident] | None] = [None] * len(arguments)
+        self._generations = [0] * len(arguments)
 
-    def run(self, values: Sequence[Value], step_number: int) -> list[HostArray | Resident]:
-        """Handles on the state, and whole copies of the other results."""
+    def place(self, values: Sequence[Value]) -> dict[int, Resident]:
+        """Sets the arguments, and returns a handle on each that is state."""
         self.is_whole = False
-        self._place(values)
-        successors = {
-            number: Resident(self.names[number], self.types[number], self, number)
-            for number in self.state
-        }
-        for number, successor in successors.items():
-            if (replaced := self._tenant(number)) is not None:
-                replaced.home = None
-            self._held[number] = weakref.ref(successor)
-        self.ranks.step(step_number)
+        self._write(values)
+        state = {}
+        for number in self.state:
+            tenant = self._tenant(number)
+            if tenant is None:
+                tenant = Resident(self.names[number], self.types[number], self, number)
+                self._hold(number, tenant)
+            state[number] = tenant
+        return state
+
+    def run(self, state: Mapping[int, Resident], step_number: int) -> list[HostArray | Resident]:
+        """The handles on the state, and whole copies of the other results."""
+        try:
+            self.ranks.step(step_number)
+        except ShoalError:
+            for tenant in state.values():
+                tenant.home = None
+            raise
         self.is_whole = True
-        results = {self.state[number]: successor for number, successor in successors.items()}
+        results = {}
+        for number, tenant in state.items():
+            self._generations[number] = tenant.generation = tenant.generation + 1
+            results[self.state[number]] = tenant
         return [
             results.get(result) or self.read(self.argument_count + result)
             for result in range(len(self.types) - self.argument_count)
@@ -131,13 +143,17 @@ class Arena:
         reference = self._held[number]
         return None if reference is None else reference()
 
-    def _place(self, values: Sequence[Value]) -> None:
-        changed = []
-        for number, value in enumerate(values):
-            if isinstance(value, Resident):
-                value.find_home()
-            if value is not self._value_of(number):
-                changed.append(number)
+    def _hold(self, number: int, value: Resident) -> None:
+        self._held[number], self._generations[number] = weakref.ref(value), value.generation
+
+    def _holds(self, number: int, value: Value) -> bool:
+        if not isinstance(value, Resident):
+            return False
+        value.find_home()
+        return value is self._value_of(number) and value.generation == self._generations[number]
+
+    def _write(self, values: Sequence[Value]) -> None:
+        changed = [number for number, value in enumerate(values) if not self._holds(number, value)]
         self._evict([number for number in changed if self._tenant(number) is not None])
         sources = {}
         for number in changed:
@@ -168,7 +184,7 @@ class Arena:
         if number in self.state and isinstance(home, Arena) and home is not self:
             home._give_up(value.index)
             value.home, value.index = self, number
-        self._held[number] = weakref.ref(value)
+        self._hold(number, value)
 
     def _give_up(self, number: int) -> None:
         self.is_whole = False

@@ -55,11 +55,11 @@ class Call(Protocol):
     def trace(self, types: Sequence[TensorType]) -> Traced:
         """The types are the inputs' own, except that a batch may be that of all processes."""
 
-    def finish(self, traced: Traced, results: Sequence[HostArray | Resident]) -> Any:
-        """What the user gets. It is not called if the step was only planned.
+    def adopt(self, traced: Traced, state: Mapping[int, Resident]) -> None:
+        """These inputs now lie in the ranks, and the step is about to replace them there."""
 
-        State stays in the ranks: a Resident that lay there is spent, and its successor is here.
-        """
+    def finish(self, traced: Traced, results: Sequence[HostArray | Resident]) -> Any:
+        """What the user gets. It is not called if the step was only planned."""
 
 
 class FrontEnd(Protocol):

@@ -22,18 +22,19 @@ class Home(Protocol):
 
 
 class Resident:
-    """One value of a tensor. It stays readable until a step takes it as state and replaces it."""
+    """A tensor's value. A step that takes it as state replaces that, and counts one generation."""
 
-    __slots__ = ("__weakref__", "home", "index", "name", "type")
+    __slots__ = ("__weakref__", "generation", "home", "index", "name", "type")
 
     def __init__(self, name: str, type: TensorType, home: Home, index: int) -> None:
         self.name = name
         self.type = type
         self.home: Home | None = home
         self.index = index
+        self.generation = 0
 
     @property
-    def is_spent(self) -> bool:
+    def is_lost(self) -> bool:
         return self.home is None
 
     @property
@@ -43,8 +44,7 @@ class Resident:
     def find_home(self) -> Home:
         if self.home is None:
             raise ShoalError(
-                f"this value of {self.name} was given to a step, which has replaced it. Use the "
-                "step's result, or keep a copy with shoal.gather() before the call"
+                f"{self.name} was lost when a step failed; load a checkpoint, or start again"
             )
         return self.home
 

@@ -71,11 +71,16 @@ class Step(Generic[P, R]):
             call_args, call_kwargs = self._apply_load(args, kwargs)
             call, variant, divisions = self._prepare(call_args, call_kwargs)
             arena = self._arena_for(variant)
-            own = self._own_inputs(variant.traced, arena, len(call.inputs))
+            first_own = len(call.inputs)
+            own = self._own_inputs(variant.traced, arena, first_own)
             values = self._values_of([*call.inputs, *own], divisions, arena)
             with _uninterrupted():
-                results = self._run(arena, values)
-                self._keep_own_state(variant.traced, arena, len(call.inputs), results)
+                state = self._place(arena, values)
+                # The step needs the memory of whatever the front end can now let go.
+                del values
+                call.adopt(variant.traced, state)
+                results = self._run(arena, state)
+                self._keep_own_state(variant.traced, arena, first_own, results)
                 result: R = call.finish(variant.traced, results)
             return result
 
@@ -227,9 +232,9 @@ class Step(Generic[P, R]):
             kept = self._own_state.get(name)
             if number - first >= len(traced.own_state):
                 # Error feedback belongs to one plan, and starts anew under another.
-                fresh = kept is None or kept.type != type or kept.is_spent
+                fresh = kept is None or kept.type != type or kept.is_lost
                 inputs.append(Input(name, type, zeros(type) if fresh else kept))
-            elif name in traced.placeholders or kept is None or kept.is_spent:
+            elif name in traced.placeholders or kept is None or kept.is_lost:
                 inputs.append(traced.own_state[number - first])
             else:
                 inputs.append(Input(name, type, find_stored(self._own_state, name, type)))
@@ -263,14 +268,17 @@ class Step(Generic[P, R]):
             return values
         return self._feeder.feed(inputs, values, divisions, arena)
 
-    def _run(self, arena: Arena, values: Sequence[Value]) -> list[HostArray | Resident]:
+    def _place(self, arena: Arena, values: Sequence[Value]) -> dict[int, Resident]:
         if self._active is not None and self._active is not arena:
             self._active.release(keeps_state=self._active is self._trained and not arena.state)
         if arena.state and self._trained not in (None, arena, self._active):
             assert self._trained is not None
             self._trained.release(keeps_state=False)
         self._active = arena
-        results = arena.run(values, self._steps_done + 1)
+        return arena.place(values)
+
+    def _run(self, arena: Arena, state: Mapping[int, Resident]) -> list[HostArray | Resident]:
+        results = arena.run(state, self._steps_done + 1)
         if arena.state:
             self._trained = arena
             self._steps_done += 1

@@ -94,6 +94,8 @@ Meeting *Rendezvous::findComplete(int64_t sequence) {
 }
 
 Status Rendezvous::awaitComplete(const Meeting &meeting) {
+  if (holdsShortly([&] { return meeting.isComplete(); }))
+    return failure();
   Patience patience(topology.timeoutSeconds);
   while (!bell.waitAWhile([&] { return meeting.isComplete() || failed; }, 0.1))
     if (patience.expired())

@@ -59,7 +59,7 @@ private:
   Meeting &open(int64_t sequence, uint64_t signature);
   Status describeMismatch(int64_t rank, const Call &call, const Meeting &meeting) const;
 
-  std::mutex mutex;
+  SpinLock mutex;
   std::deque<Meeting> meetings;
   std::vector<int64_t> started;
   Status firstFailure;

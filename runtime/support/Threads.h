@@ -33,6 +33,34 @@ private:
   double left, last;
 };
 
+/// Polls for about as long as a word takes to come from another core, with no system call.
+template <typename Condition>
+bool holdsShortly(const Condition &holds) {
+  constexpr int polls = 64;
+  for (int poll = 0; poll < polls; ++poll) {
+    if (holds())
+      return true;
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#endif
+  }
+  return false;
+}
+
+/// For sections of a few instructions, over which a mutex would put the other thread to sleep.
+class SpinLock {
+public:
+  void lock() {
+    while (isHeld.exchange(true, std::memory_order_acquire))
+      while (!holdsShortly([&] { return !isHeld.load(std::memory_order_relaxed); }))
+        std::this_thread::yield();
+  }
+  void unlock() { isHeld.store(false, std::memory_order_release); }
+
+private:
+  std::atomic<bool> isHeld = false;
+};
+
 /// Lets threads wait for a condition on atomics: they spin briefly, and then sleep.
 class Bell {
 public:
@@ -67,7 +95,7 @@ private:
   template <typename Condition>
   static bool spin(const Condition &holds) {
     constexpr double spinSeconds = 200e-6;
-    if (holds())
+    if (holdsShortly(holds))
       return true;
     for (double end = nowSeconds() + spinSeconds; nowSeconds() < end; std::this_thread::yield())
       if (holds())

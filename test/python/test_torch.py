@@ -231,6 +231,39 @@ def test_a_method_is_a_step_and_branches_follow_its_numbers():
     assert_same(run(shoal.parallelize(ranks=2, strategy="ddp")), run(lambda step: step))
 
 
+def test_whatever_changes_between_calls_is_seen():
+    def on_batch(model, optimizer, batch, scale):
+        return train_step(model, optimizer, batch["x"] * batch["z"] * scale[0], batch["y"])
+
+    def run(step):
+        model = make_model()
+        optimizer, seen = optim.SGD(model[0].parameters(), 0.1, momentum=0.9), []
+        x, y = BATCHES[0]
+        call = {"batch": {"x": x, "y": y, "z": x + 1}, "scale": (1, 2)}
+        for change in [
+            lambda: call.update(batch={"x": x + 2, "y": y.flip(0), "z": x * 3}),
+            lambda: call["batch"].update(z=call["batch"]["x"]),
+            lambda: call["batch"].update(z=-x),
+            lambda: call.update(scale=(2, 2)),
+            lambda: call.update(scale=(0.5, 2)),
+            lambda: setattr(model[1], "eps", 0.5),
+            lambda: model.__setitem__(2, nn.ReLU()),
+            lambda: setattr(model[3], "bias", nn.Parameter(torch.arange(3.0))),
+            lambda: model[0].register_forward_hook(lambda module, x, y: y.flip(1)),
+            lambda: optimizer.add_param_group({"params": model[3].parameters(), "lr": 0.3}),
+            lambda: optimizer.param_groups[0].update(nesterov=True),
+            lambda: optimizer.state.clear(),
+            lambda: model[3].weight.requires_grad_(False),
+        ]:
+            change()
+            model.zero_grad()
+            seen += [step(model, optimizer, **call) for _ in range(2)]
+        return seen, model.state_dict()
+
+    with pytest.warns(UserWarning, match="traced 8 times"):
+        assert_as_eager(run, on_batch, strategy="ddp")
+
+
 def test_another_step_evaluates_the_model():
     @torch.inference_mode()
     def evaluate(model, x):

@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from .._errors import ShoalError
 from .._resident import InHostMemory, Resident
 from .._tensors import HostArray, TensorType, from_dlpack
 
@@ -27,23 +28,35 @@ class Kind(NamedTuple):
     key_impl: Any = None
 
 
+_PLAIN = Kind()
+
+
 class ShardedArray:
     """State that lies in a step's ranks. Whatever reads it gathers a copy."""
 
     __module__ = "shoal"
-    __slots__ = ("__weakref__", "_resident")
+    __slots__ = ("__weakref__", "_generation", "_handle")
     __array_priority__ = 100
 
     def __init__(self, resident: Resident) -> None:
-        self._resident = resident
+        self._handle, self._generation = resident, resident.generation
+
+    @property
+    def _resident(self) -> Resident:
+        if self._generation != self._handle.generation:
+            raise ShoalError(
+                f"this value of {self._handle.name} was given to a step, which has replaced it. "
+                "Use the step's result, or keep a copy with shoal.gather() before the call"
+            )
+        return self._handle
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self._resident.type.shape
+        return self._handle.type.shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._resident.type.dtype
+        return self._handle.type.dtype
 
     @property
     def ndim(self) -> int:
@@ -55,7 +68,7 @@ class ShardedArray:
 
     @property
     def nbytes(self) -> int:
-        return self._resident.type.size_bytes
+        return self._handle.type.size_bytes
 
     def block_until_ready(self) -> "ShardedArray":
         return self
@@ -83,7 +96,7 @@ class ShardedArray:
         return jnp.asarray, (self._resident.read(),)
 
     def __repr__(self) -> str:
-        return f"ShardedArray({self._resident.type}{', spent' * self._resident.is_spent})"
+        return f"ShardedArray({self._handle.type})"
 
 
 def _forward(name: str) -> Callable[..., Any]:
@@ -126,7 +139,7 @@ def gather_tree(tree: T) -> T:
 
 
 def is_array(leaf: Any) -> bool:
-    kinds = jax.Array, np.ndarray, np.generic, ShardedArray, jax.ShapeDtypeStruct
+    kinds = ShardedArray, jax.Array, np.ndarray, np.generic, jax.ShapeDtypeStruct
     return isinstance(leaf, kinds) or (hasattr(leaf, "__dlpack__") and hasattr(leaf, "shape"))
 
 
@@ -159,7 +172,7 @@ class Sender:
 
     def describe(self, leaf: Any) -> tuple[TensorType, Kind, HostArray | Resident | None]:
         if isinstance(leaf, ShardedArray):
-            return leaf._resident.type, Kind(), leaf._resident
+            return leaf._handle.type, _PLAIN, leaf._resident
         if isinstance(leaf, jax.ShapeDtypeStruct):
             if is_key(leaf):
                 data = jax.eval_shape(jax.random.key_data, leaf)

@@ -1,5 +1,6 @@
 """Takes a call's pytrees apart, traces the step with JAX, and puts the results together."""
 
+import functools
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,6 +21,7 @@ from .arrays import Kind, Sender, is_array, is_key, to_jax
 from .objects import Objects
 from .state import Group, match_state
 
+_ELEMENT_TYPES = frozenset(DTYPES.values())
 _NEEDS_VALUES = (
     jax.errors.ConcretizationTypeError,
     jax.errors.TracerArrayConversionError,
@@ -89,26 +91,21 @@ class JaxCall:
         self._names = [name for name, _ in named]
         self.objects = Objects(named)
         plain = [None if name in self.objects.members else value for name, value in named]
-        with_paths, self.structure = jax.tree.flatten_with_path((plain, self.objects.state))
-        self.leaves = [leaf for _, leaf in with_paths]
+        self.leaves, self.structure = jax.tree.flatten((plain, self.objects.state))
         self.inputs: list[Input] = []
         self.kinds: list[Kind] = []
         # Where each input lies among the leaves.
         self.places: list[int] = []
-        settings, distinct = [], Distinct()
-        for at, (path, leaf) in enumerate(with_paths):
-            if not self._is_input(leaf, is_argument=len(path) == 2):
+        settings = []
+        labels = _label_leaves(self.structure, tuple(self._names))
+        for at, (leaf, (name, parameter)) in enumerate(zip(self.leaves, labels, strict=True)):
+            if not self._is_input(leaf, is_argument=name == parameter):
                 settings.append((at, setting_key(leaf)))
                 continue
-            if path[0].idx == 0:
-                parameter: str | None = self._names[path[1].idx]
-                name = ".".join([self._names[path[1].idx], *map(_key_text, path[2:])])
-            else:
-                parameter, name = None, ".".join(map(_key_text, path[1:])).removesuffix(".value")
             type, kind, value = front_end.sender.describe(leaf)
-            if type.dtype not in DTYPES.values():
+            if type.dtype not in _ELEMENT_TYPES:
                 raise refusal(f"{name} is {type}, and Shoal has no such element type")
-            self.inputs.append(Input(distinct(name), type, value, parameter))
+            self.inputs.append(Input(name, type, value, parameter))
             self.kinds.append(kind)
             self.places.append(at)
         self.key: Hashable = (
@@ -215,6 +212,9 @@ class JaxCall:
                 state[number] = successors[path]
         return state
 
+    def adopt(self, traced: Traced, state: Mapping[int, Resident]) -> None:
+        """The caller still holds its arrays, so there is nothing to let go."""
+
     def finish(self, traced: Traced, results: Sequence[HostArray | Resident]) -> Any:
         layout: _Results = traced.details
         leaves = [
@@ -224,6 +224,21 @@ class JaxCall:
         returned, state = jax.tree.unflatten(layout.structure, leaves)
         self.objects.update(state)
         return returned
+
+
+@functools.lru_cache(maxsize=64)
+def _label_leaves(structure: Any, arguments: Sequence[str]) -> list[tuple[str, str | None]]:
+    """Each leaf's name, and the parameter that it came in unless it is part of an object."""
+    labels: list[tuple[str, str | None]] = []
+    distinct = Distinct()
+    for path, _ in jax.tree.leaves_with_path(structure.unflatten(range(structure.num_leaves))):
+        if path[0].idx == 0:
+            parameter = arguments[path[1].idx]
+            labels.append((distinct(".".join([parameter, *map(_key_text, path[2:])])), parameter))
+        else:
+            name = ".".join(map(_key_text, path[1:])).removesuffix(".value")
+            labels.append((distinct(name), None))
+    return labels
 
 
 def _key_text(key: Any) -> str:

@@ -9,7 +9,6 @@ from torch._subclasses.fake_tensor import FakeTensor
 
 from .._errors import TraceError
 from .._front_end import Input
-from .._resident import Resident
 from .._tensors import TensorType, zeros
 from . import lazy
 from .lowering import text
@@ -106,13 +105,15 @@ class Effects:
         written = self.written
         written.update(n for n, value in values.items() if value.name != self._arguments[n].name)
         # An optimizer has no state for a parameter that gets no gradient.
+        used = []
         for at, holder in enumerate(survey.holders):
-            if holder.is_new:
-                own = {self._numbers.get(id(tensor)) for tensor in holder.store.values()}
+            if holder.owner:
+                own = {self._numbers.get(id(tensor), -1) for tensor in holder.store.values()}
                 if at in changed_holders or not own.isdisjoint(written):
-                    self.actions.append(functools.partial(_attach_state, at))
-                else:
+                    used.append(at)
+                elif holder.is_new:
                     values = {n: value for n, value in values.items() if n not in own}
+        self.actions.append(functools.partial(_attach_states, used))
         # What a training step leaves alone is state too, so that its checkpoints are whole.
         trains = any(
             survey.tensors[n].context.kind in (Kind.PARAMETER, Kind.GRADIENT) for n in written
@@ -123,8 +124,7 @@ class Effects:
             if number in written:
                 self._check_write(number, value)
             if stays and (trains or number in written):
-                result = self.add_state(number, value, found.name)
-                self.actions.append(_handing_over(number, result))
+                self.add_state(number, value, found.name)
             elif number in written:
                 self.actions.append(_copying_back(number, self._add_result(value, found.name)))
 
@@ -203,20 +203,12 @@ def _result(result: int, traced: torch.Tensor) -> Template:
     return make
 
 
-def _attach_state(at: int, outcome: Outcome) -> None:
-    holder = outcome.survey.holders[at]
-    assert holder.owner is not None
-    optimizer, parameter = holder.owner
-    optimizer.state[parameter] = holder.store
-
-
-def _handing_over(number: int, result: int) -> Callable[[Outcome], None]:
-    def act(outcome: Outcome) -> None:
-        resident = outcome.results[result]
-        assert isinstance(resident, Resident)
-        lazy.hand_over(outcome.survey.tensors[number].tensor, resident)
-
-    return act
+def _attach_states(holders: Sequence[int], outcome: Outcome) -> None:
+    """The same trace serves an optimizer's first step and its later ones."""
+    for holder in map(outcome.survey.holders.__getitem__, holders):
+        if holder.is_new and holder.owner:
+            optimizer, parameter = holder.owner
+            optimizer.state[parameter] = holder.store
 
 
 def _copying_back(number: int, result: int) -> Callable[[Outcome], None]:

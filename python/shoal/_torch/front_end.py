@@ -14,8 +14,9 @@ from .._options import Options, suggest
 from .._resident import Resident
 from .._tensors import HostArray, TensorType
 from . import lazy, loading
+from .memo import Memo
 from .recipes import Guard
-from .survey import Context, Kind, Survey
+from .survey import Survey
 from .templates import Outcome
 from .trace import Details, trace_step
 
@@ -46,28 +47,32 @@ class TorchFrontEnd:
         # Tensors that have been compiled in, with their versions, and how often any has changed.
         self._constants: list[tuple[torch.Tensor, int]] = []
         self.constant_changes = 0
+        self.memo: Memo | None = None
+        # A number for each survey's key, which is long.
+        self._keys: dict[Hashable, int] = {}
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "TorchCall":
         if any(tensor._version != version for tensor, version in self._constants):
             self._constants.clear()
             self.constant_changes += 1
-        return TorchCall(self, self._survey(args, kwargs), tuple(kwargs))
+        named = name_arguments(self.function, args, kwargs)
+        # Surveys ask lazy tensors only what they know without their values.
+        with torch._C.DisableTorchFunctionSubclass():
+            if self.memo is None or not self.memo.refresh(named):
+                self.memo = None
+                survey = Survey(self.function, named, self._is_input)
+                self.memo = Memo(survey, self._keys.setdefault(tuple(survey.key), len(self._keys)))
+        return TorchCall(self, self.memo, tuple(kwargs))
 
     def restore(
         self, stored: Mapping[str, Resident], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        loading.restore(self._survey(args, kwargs), stored)
+        named = name_arguments(self.function, args, kwargs)
+        loading.restore(Survey(self.function, named, _no_inputs), stored)
         return args, kwargs
 
     def watch(self, constants: Sequence[torch.Tensor]) -> None:
         self._constants += [(each, each._version) for each in constants if not each.is_inference()]
-
-    def _survey(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Survey:
-        # Surveys ask lazy tensors only what they know without their values.
-        with torch._C.DisableTorchFunctionSubclass():
-            return Survey(
-                self.function, name_arguments(self.function, args, kwargs), self._is_input
-            )
 
     def _is_input(self, name: str, value: float, is_expected_to_change: bool) -> bool:
         if is_expected_to_change or self._first_values.setdefault(name, value) != value:
@@ -76,26 +81,19 @@ class TorchFrontEnd:
 
 
 class TorchCall:
-    def __init__(self, front_end: TorchFrontEnd, survey: Survey, keywords: Sequence[str]) -> None:
+    def __init__(self, front_end: TorchFrontEnd, memo: Memo, keywords: Sequence[str]) -> None:
+        survey = memo.survey
         self._front_end, self._survey, self._keywords = front_end, survey, keywords
-        self.inputs = [
-            Input(
-                found.name,
-                lazy.type_of(found.tensor, found.name),
-                lazy.value_of(found.tensor, found.name),
-                _parameter_of(found.context),
-            )
-            for found in survey.tensors
-        ]
+        self.inputs = list(memo.inputs())
         self._numbers = []
         for number in survey.numbers:
             array = np.array(
                 number.value, np.float64 if isinstance(number.value, float) else np.int64
             )
             type = TensorType((), array.dtype)
-            self.inputs.append(Input(number.name, type, array, _parameter_of(number.context)))
+            self.inputs.append(Input(number.name, type, array, number.context.parameter))
             self._numbers.append(torch.from_numpy(array))
-        key = tuple(survey.key), keywords, _modes(), front_end.constant_changes
+        key = memo.key, keywords, _modes(), front_end.constant_changes
         self._guards = front_end.guards.setdefault((key, *(i.type for i in self.inputs)), [])
         holding = (all(guard.holds(self._numbers) for guard in each) for each in self._guards)
         self._guarded_by = next(itertools.compress(itertools.count(), holding), len(self._guards))
@@ -132,6 +130,7 @@ class TorchCall:
         rates = [name for name in names if name.endswith(".lr")]
         if suspects := set(names).difference(rates) or set(rates):
             self._front_end.compiled_in |= suspects
+            self._front_end.memo = None
             raise BindAgain
 
     def _check_apart(self, written: set[int], read: set[int]) -> None:
@@ -155,6 +154,12 @@ class TorchCall:
                         "them; make them the same tensor, or clone one"
                     )
 
+    def adopt(self, traced: Traced, state: Mapping[int, Resident]) -> None:
+        for number, found in enumerate(self._survey.tensors):
+            if (resident := state.get(number)) and resident is not self.inputs[number].value:
+                lazy.hand_over(found.tensor, resident)
+        self.inputs.clear()
+
     def finish(self, traced: Traced, results: Sequence[HostArray | Resident]) -> Any:
         details: Details = traced.details
         outcome = Outcome(self._survey, results, {})
@@ -166,10 +171,6 @@ class TorchCall:
         for number, args, kwargs in details.scheduler_calls(outcome):
             self._survey.schedulers[number].step(*args, **kwargs)
         return details.returned(outcome)
-
-
-def _parameter_of(context: Context) -> str | None:
-    return context.root if context.kind is Kind.ARGUMENT else None
 
 
 def _modes() -> Hashable:

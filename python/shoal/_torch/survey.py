@@ -46,6 +46,10 @@ class Context(NamedTuple):
     root: str
     is_in_arguments: bool = False
 
+    @property
+    def parameter(self) -> str | None:
+        return self.root if self.kind is Kind.ARGUMENT else None
+
 
 @dataclasses.dataclass
 class Found:
@@ -76,6 +80,8 @@ class Holder:
     # For an optimizer's state: the optimizer and the parameter, and whether it is not there yet.
     owner: tuple[Any, torch.Tensor] | None = None
     is_new: bool = False
+    # Whether it is part of a module or an optimizer's state, and so seldom changes.
+    is_settled: bool = False
 
     def entries(self) -> dict[Any, Any]:
         if self.watched is not None:
@@ -107,6 +113,10 @@ class Survey:
         self.gradients: dict[int, int] = {}
         self.tensor_numbers: dict[int, int] = {}
         self.object_numbers: dict[int, int] = {}
+        self.shared_objects: set[int] = set()
+        # More dicts and lists whose contents this survey has relied on.
+        self.consulted: list[Any] = []
+        self.has_arrays = False
         self._is_input = is_input
         self._names: list[str] = []
         self._deferred: list[Callable[[], object]] = []
@@ -126,6 +136,7 @@ class Survey:
         self, store: Any, prefix: str, context: Context, watched: Sequence[Any] | None = None
     ) -> Holder:
         holder, number = Holder(store, prefix, context, watched), len(self.holders)
+        holder.is_settled = self._module_depth > 0 or context.kind is Kind.OPTIMIZER_STATE
         self.holders.append(holder)
         entries = holder.entries()
         self.key.append(tuple(self.tensor_numbers.get(id(key), key) for key in entries))
@@ -150,9 +161,11 @@ class Survey:
             for at, item in enumerate(value):
                 self._visit(item, f"{name}.{at}", context, (*position, at))
         elif isinstance(value, np.ndarray):
+            self.has_arrays = True
             self.key.append((value.shape, value.dtype, value.dtype.hasobject or digest(value)))
         elif id(value) in self.object_numbers:
             self.key.append(("object", self.object_numbers[id(value)]))
+            self.shared_objects.add(self.object_numbers[id(value)])
         else:
             self.object_numbers[id(value)] = len(self.objects)
             self.objects.append(value)
@@ -215,6 +228,7 @@ class Survey:
         ):
             if attributes[store]:
                 self._hold(attributes[store], f"{name}.", context._replace(kind=kind))
+        self.consulted += [attributes[store] for store in (*_MODULE_STORES, *_HOOKS)]
         watched = [key for key in attributes if key not in _MODULE_INTERNALS]
         holder = self._hold(attributes, f"{name}.", context._replace(kind=Kind.ATTRIBUTE), watched)
         # The step may add attributes.
@@ -242,6 +256,8 @@ class Survey:
             if takes_all or (takes_simple and isinstance(value, _WATCHED))
         ]
         self._hold(attributes, f"{name}.", context, [*others, *names])
+        if takes_all or takes_simple:
+            self.consulted.append(attributes)
 
     def _visit_function(self, function: Any, is_step: bool = False) -> None:
         context = Context(Kind.ARGUMENT, "")
@@ -276,9 +292,10 @@ class Survey:
 
     def _visit_optimizer(self, optimizer: optim.Optimizer, name: str) -> None:
         context = Context(Kind.ATTRIBUTE, name)
+        self.consulted += [optimizer.param_groups, optimizer.state, *optimizer.state.values()]
         for at, group in enumerate(optimizer.param_groups):
             prefix = f"{name}.param_groups.{at}."
-            self._hold(group["params"], f"{prefix}params.", context)
+            self._hold(group["params"], f"{prefix}params.", context).is_settled = True
             self._hold(group, prefix, context, [key for key in group if key != "params"])
         context = context._replace(kind=Kind.OPTIMIZER_STATE)
         for group in optimizer.param_groups:

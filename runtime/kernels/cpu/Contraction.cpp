@@ -18,10 +18,19 @@ double multiplies(const GemmSizes &sizes) {
 /// Tiny matrices cost the library more to set up than to multiply, and a depthwise convolution
 /// with its features innermost has nothing but the batch to vectorize across.
 bool suitsLanes(const Product &product, const GemmSizes &sizes) {
+  // Such as the places that a strided convolution's gradient skips, which tiles clear faster.
+  if (sizes.k == 0)
+    return sizes.m * sizes.n <= 128;
   if (multiplies(sizes) <= 128)
     return true;
   return !product.batch.empty() && product.batch.back().strides[Lhs] == 1 &&
          product.batch.back().extent >= 4 && sizes.n <= 2;
+}
+
+bool needsWidening(const Product &product, GemmLibrary library) {
+  if (product.inputType == ElementType::BF16)
+    return library != GemmLibrary::OneDnn || !hasBf16Gemm();
+  return product.inputType == ElementType::F16;
 }
 
 /// Computes one element of the result for each of several neighbouring batch indices.
@@ -101,8 +110,8 @@ int64_t tileFor(int64_t extent, int64_t parts) {
 } // namespace
 
 Contraction::Contraction(Product described, int64_t threads, GemmLibrary library)
-    : product(std::move(described)), library(library), lhs(product, Lhs), rhs(product, Rhs),
-      out(product, Out), sizes{extentOf(product.m), extentOf(product.n), extentOf(product.k)},
+    : product(std::move(described)), library(library), widens(needsWidening(product, library)),
+      lhs(product, Lhs, widens), rhs(product, Rhs, widens), out(product, Out), sizes{extentOf(product.m), extentOf(product.n), extentOf(product.k)},
       usesLanes(suitsLanes(product, sizes)) {
   if (!usesLanes)
     chooseTiles(threads);
@@ -129,7 +138,7 @@ void Contraction::chooseTiles(int64_t threads) {
   while (!isBalanced() && multiplies(tiles()) >= minSharedMultiplies &&
          std::max(tiles().m, tiles().n) > 16)
     ++(tiles().m >= tiles().n ? mParts : nParts);
-  tile = {tiles().m, tiles().n, tileFor(sizes.k, kParts)};
+  tile = {tiles().m, tiles().n, tileFor(sizes.k, std::max<int64_t>(kParts, 1))};
 }
 
 int64_t Contraction::workspaceBytes() const {
@@ -143,7 +152,7 @@ int64_t Contraction::workspaceBytes() const {
           storage(out, tile.m, tile.n));
 }
 
-template <typename Element>
+template <typename Element, typename Input>
 bool Contraction::runTile(const Operands &operands, int64_t task, std::byte *workspace) const {
   using T = Wide<Element>;
   int64_t mTiles = ceilDiv(sizes.m, tile.m), nTiles = ceilDiv(sizes.n, tile.n);
@@ -162,22 +171,33 @@ bool Contraction::runTile(const Operands &operands, int64_t task, std::byte *wor
     int64_t size = panel.isDirect() ? 0 : roundUp(Panel::storageFor(height, width), 16);
     return std::exchange(unused, unused + size);
   };
-  T *lhsCopy = reserve(lhs, tile.m, tile.k), *rhsCopy = reserve(rhs, tile.k, tile.n);
+  auto *lhsCopy = reinterpret_cast<Input *>(reserve(lhs, tile.m, tile.k));
+  auto *rhsCopy = reinterpret_cast<Input *>(reserve(rhs, tile.k, tile.n));
   T *outCopy = reserve(out, tile.m, tile.n), *outData = static_cast<T *>(operands.out);
 
   auto fetch = [&](const Panel &panel, const void *data, int64_t start, Interval down,
-                   Interval across, T *copy) {
+                   Interval across, Input *copy) {
     if (panel.isDirect())
-      return panel.inPlace(static_cast<const T *>(data), start, down.begin, across.begin);
+      return panel.inPlace(static_cast<const Input *>(data), start, down.begin, across.begin);
     panel.load(static_cast<const Element *>(data), start, down, across, copy);
-    return panel.copyIn<const T>(copy, down, across);
+    return panel.copyIn<const Input>(copy, down, across);
   };
   GemmMatrix<T> result = out.isDirect()
                              ? out.inPlace(outData, origin(Out), rows.begin, columns.begin)
                              : out.copyIn(outCopy, rows, columns);
+  auto multiply = [&](const auto &...arguments) {
+    if constexpr (std::is_same_v<Input, T>)
+      return gemm<T>(library, arguments...);
+    else
+      return gemm(arguments...);
+  };
+  if (sizes.k == 0 && !(product.accumulate && out.isDirect()))
+    for (int64_t line = 0; line < (result.transposed ? columns : rows).size(); ++line)
+      std::fill_n(result.data + line * result.leading, (result.transposed ? rows : columns).size(),
+                  T{});
   for (int64_t begin = 0; begin < sizes.k; begin += tile.k) {
     Interval depth = part(begin, tile.k, sizes.k);
-    if (!gemm<T>(library, {rows.size(), columns.size(), depth.size()},
+    if (!multiply(GemmSizes{rows.size(), columns.size(), depth.size()},
                  fetch(lhs, operands.lhs, origin(Lhs), rows, depth, lhsCopy),
                  fetch(rhs, operands.rhs, origin(Rhs), depth, columns, rhsCopy), result,
                  begin > 0 || (product.accumulate && out.isDirect())))
@@ -206,7 +226,9 @@ bool Contraction::runAs(const Operands &operands, ThreadPool &pool,
   std::atomic<bool> succeeded = true;
   share(batch * ceilDiv(sizes.m, tile.m) * ceilDiv(sizes.n, tile.n),
         [&](int64_t task, int64_t member) {
-          if (!runTile<Element>(operands, task, workspace.of(member)))
+          using Narrow = std::conditional_t<std::is_same_v<Element, BFloat16>, Element, Wide<Element>>;
+          if (!(widens ? runTile<Element, Wide<Element>>(operands, task, workspace.of(member))
+                       : runTile<Element, Narrow>(operands, task, workspace.of(member))))
             succeeded = false;
         });
   return succeeded;

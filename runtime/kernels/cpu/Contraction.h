@@ -35,11 +35,14 @@ private:
 
   template <typename Element>
   bool runAs(const Operands &operands, ThreadPool &pool, const Workspace &workspace) const;
-  template <typename Element>
+  /// `Input` is what the library multiplies.
+  template <typename Element, typename Input>
   bool runTile(const Operands &operands, int64_t task, std::byte *workspace) const;
 
   Product product;
   GemmLibrary library;
+  /// Whether 16-bit inputs are copied as f32.
+  bool widens;
   Panel lhs, rhs, out;
   GemmSizes sizes, tile;
   /// Whether plain loops across the batch beat the library.

@@ -2,6 +2,8 @@
 #ifndef SHOAL_RUNTIME_KERNELS_CPU_GEMM_H
 #define SHOAL_RUNTIME_KERNELS_CPU_GEMM_H
 
+#include "support/Elements.h"
+
 #include <cstdint>
 
 namespace shoal::runtime {
@@ -35,6 +37,14 @@ void prepareThreadForGemm();
 template <typename T>
 [[nodiscard]] bool gemm(GemmLibrary library, GemmSizes sizes, GemmMatrix<const T> lhs,
                         GemmMatrix<const T> rhs, GemmMatrix<T> result, bool accumulate);
+
+/// Whether this processor multiplies bf16 as it is, at twice the rate of f32. It then takes
+/// subnormal inputs for zeros.
+bool hasBf16Gemm();
+
+/// Only if `hasBf16Gemm`. The sums are in f32.
+[[nodiscard]] bool gemm(GemmSizes sizes, GemmMatrix<const BFloat16> lhs,
+                        GemmMatrix<const BFloat16> rhs, GemmMatrix<float> result, bool accumulate);
 
 } // namespace shoal::runtime
 

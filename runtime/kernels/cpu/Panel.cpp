@@ -52,12 +52,11 @@ void widen(const Element *__restrict from, int64_t stride, T *__restrict to, int
 
 } // namespace
 
-Panel::Panel(const Product &product, Operand operand)
+Panel::Panel(const Product &product, Operand operand, bool needsWidening)
     : operand(operand), outer(merged(operand == Rhs ? product.k : product.m, operand)),
       inner(merged(operand == Lhs ? product.k : product.n, operand)) {
   if (operand == Lhs)
     windows = product.windows;
-  bool needsWidening = operand != Out && elementBytes(product.inputType) == 2;
   auto byRows = leadingOf(outer, inner, operand), byColumns = leadingOf(inner, outer, operand);
   direct = !needsWidening && windows.empty() && (byRows || byColumns);
   if (direct) {
@@ -129,6 +128,7 @@ void Panel::store(T *data, int64_t origin, Interval rows, Interval columns, cons
 
 template void Panel::load(const Float16 *, int64_t, Interval, Interval, float *) const;
 template void Panel::load(const BFloat16 *, int64_t, Interval, Interval, float *) const;
+template void Panel::load(const BFloat16 *, int64_t, Interval, Interval, BFloat16 *) const;
 template void Panel::load(const float *, int64_t, Interval, Interval, float *) const;
 template void Panel::load(const double *, int64_t, Interval, Interval, double *) const;
 template void Panel::store(float *, int64_t, Interval, Interval, const float *, bool) const;

@@ -9,7 +9,7 @@ namespace shoal::runtime {
 
 class Panel {
 public:
-  Panel(const Product &product, Operand operand);
+  Panel(const Product &product, Operand operand, bool needsWidening = false);
 
   /// Whether the library can use the operand where it lies, with no copy.
   bool isDirect() const { return direct; }
@@ -28,7 +28,7 @@ public:
     return {storage, copyLeading(transposed ? rows : columns), transposed};
   }
 
-  /// Widens a tile into `storage`, with zeros for padding.
+  /// Copies or widens a tile into `storage`, with zeros for padding.
   template <typename Element, typename T>
   void load(const Element *data, int64_t origin, Interval rows, Interval columns, T *storage) const;
 

@@ -13,6 +13,13 @@ GemmLibrary preferredGemmLibrary() { return GemmLibrary::OpenBlas; }
 
 void prepareThreadForGemm() {}
 
+bool hasBf16Gemm() { return false; }
+
+bool gemm(GemmSizes, GemmMatrix<const BFloat16>, GemmMatrix<const BFloat16>, GemmMatrix<float>,
+          bool) {
+  return false;
+}
+
 template <typename T>
 bool gemm(GemmLibrary, GemmSizes sizes, GemmMatrix<const T> lhs, GemmMatrix<const T> rhs,
           GemmMatrix<T> result, bool accumulate) {

@@ -27,12 +27,14 @@ def _comparison(direction: str) -> Callable[["Value", Operand], "Value"]:
 
 
 class Value:
-    __slots__ = ("dtype", "name", "reshaped_from", "shape")
+    __slots__ = ("dtype", "name", "reshaped_from", "shape", "stored")
 
     def __init__(self, name: Name) -> None:
         self.name = name
         self.shape, self.dtype = name.type
         self.reshaped_from: Value | None = None
+        # If it is best computed with its dimension 1 last: the tensor in that order.
+        self.stored: Value | None = None
 
     @property
     def ndim(self) -> int:
@@ -43,7 +45,16 @@ class Value:
         return math.prod(self.shape)
 
     def to(self, dtype: torch.dtype) -> "Value":
-        return self if dtype == self.dtype else op("convert", [self], self.shape, dtype)
+        return self if dtype == self.dtype else pointwise("convert", [self], dtype)
+
+    def channels_last(self) -> "Value":
+        return self.stored or self.move(1, self.ndim - 1)
+
+    def channels_first(self) -> "Value":
+        """The reverse. What is computed from the result, point by point, keeps this one's order."""
+        moved = self.move(self.ndim - 1, 1)
+        moved.stored = None if moved is self else self
+        return moved
 
     def widened(self) -> "Value":
         return self.to(math_type(self.dtype))
@@ -165,6 +176,15 @@ def op(
     return ops(name, operands, [type], attributes, regions)[0]
 
 
+def pointwise(
+    name: str, operands: Sequence[Value], dtype: torch.dtype, attributes: str = ""
+) -> Value:
+    if not any(operand.stored for operand in operands):
+        return op(name, operands, operands[0].shape, dtype, attributes)
+    stored = [operand.channels_last() for operand in operands]
+    return op(name, stored, stored[0].shape, dtype, attributes).channels_first()
+
+
 def region(dtypes: Sequence[torch.dtype], body: Callable[..., Value | Sequence[Value]]) -> str:
     def named(*arguments: Name) -> list[Name]:
         results = body(*map(Value, arguments))
@@ -228,20 +248,20 @@ def _aligned(operands: Sequence[Operand], shape: Shape) -> list[Value]:
 
 def elementwise(name: str, *operands: Operand) -> Value:
     """In the type of the first tensor."""
-    shape = common_shape(operands)
-    return op(name, _aligned(operands, shape), shape)
+    aligned = _aligned(operands, common_shape(operands))
+    return pointwise(name, aligned, aligned[0].dtype)
 
 
 def compare(direction: str, a: Operand, b: Operand) -> Value:
     shape = common_shape([a, b])
     attributes = f"comparison_direction = #stablehlo<comparison_direction {direction}>"
-    return op("compare", _aligned([a, b], shape), shape, torch.bool, attributes)
+    return pointwise("compare", _aligned([a, b], shape), torch.bool, attributes)
 
 
 def where(condition: Value, a: Operand, b: Operand) -> Value:
     shape = common_shape([condition, a, b])
     choices = _aligned([a, b], shape)
-    return op("select", [condition.expand(shape), *choices], shape, choices[0].dtype)
+    return pointwise("select", [condition.expand(shape), *choices], choices[0].dtype)
 
 
 def unary(name: str) -> Callable[[Value], Value]:
@@ -263,6 +283,11 @@ def neutral(name: str, dtype: torch.dtype) -> Value:
 def reduce(name: str, x: Value, dims: Dims) -> Value:
     if not dims:
         return x
+    if x.stored:
+        order = [0, *range(2, x.ndim), 1]
+        kept = [dim for dim in order if dim not in dims]
+        reduced = reduce(name, x.stored, [order.index(dim) for dim in dims])
+        return reduced.permute([kept.index(dim) for dim in sorted(kept)])
     return op(
         "reduce",
         [x, neutral(name, x.dtype)],

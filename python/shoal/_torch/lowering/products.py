@@ -61,7 +61,7 @@ class _Geometry(NamedTuple):
 
 
 def _convolve(
-    lhs: Value, rhs: Value, shape: Dims, layouts: tuple[str, str, str], low: Dims, **window: Any
+    lhs: Value, rhs: Value, shape: Dims, layouts: tuple[Any, Any, Any], low: Dims, **window: Any
 ) -> Value:
     """The padding after each dimension follows from the result's shape."""
     ones = [1] * len(low)
@@ -74,8 +74,9 @@ def _convolve(
         - low[d]
         for d in range(len(low))
     ]
+    # Features go last, where the CPU copies long runs and a GPU's tensor cores want them.
     lhs_dims, rhs_dims, dims = (
-        f"[{', '.join([*layout, *map(str, range(len(low)))])}]" for layout in layouts
+        f"[{', '.join([first, *map(str, range(len(low))), second])}]" for first, second in layouts
     )
     attributes = (
         f"dimension_numbers = #stablehlo.conv<{lhs_dims}x{rhs_dims}->{dims}>, "
@@ -84,7 +85,10 @@ def _convolve(
         f"feature_group_count = {window.get('feature_groups', 1)} : i64, "
         f"batch_group_count = {window.get('batch_groups', 1)} : i64"
     )
-    return hlo.op("convolution", [lhs, rhs], shape, hlo.math_type(lhs.dtype), attributes)
+    operands, stored = [lhs.channels_last(), rhs.channels_last()], [shape[0], *shape[2:], shape[1]]
+    result = hlo.op("convolution", operands, stored, hlo.math_type(lhs.dtype), attributes)
+    # A weight's gradient must end in the weight's own order.
+    return result.move(result.ndim - 1, 1) if layouts[2] == "fb" else result.channels_first()
 
 
 def _forward(x: Value, weight: Value, shape: Dims, geometry: _Geometry) -> Value:

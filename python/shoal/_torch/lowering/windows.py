@@ -34,6 +34,10 @@ def _window(
         max(0, (shape[d] - 1) * strides[d] + (kernel[d] - 1) * dilations[d] + 1 - size - low[d])
         for d, size in enumerate(x.shape)
     ]
+    if x.stored:
+        kernel, strides, dilations, low, high = (
+            [sizes[0], *sizes[2:], sizes[1]] for sizes in (kernel, strides, dilations, low, high)
+        )
     return (
         f"window_dimensions = {hlo.array(kernel)}, window_strides = {hlo.array(strides)}, "
         f"padding = {hlo.pairs(low, high)}",
@@ -41,18 +45,30 @@ def _window(
     )
 
 
+def _over_windows(
+    name: str, operands: Sequence[Value], types: Sequence[Type], attributes: str, regions: list[str]
+) -> list[Value]:
+    """In the order in which the first operand is stored, which is that of the attributes."""
+    if not operands[0].stored:
+        return hlo.ops(name, operands, types, attributes, regions)
+    operands = [each.channels_last() if each.ndim else each for each in operands]
+    types = [Type((shape[0], *shape[2:], shape[1]), dtype) for shape, dtype in types]
+    return [each.channels_first() for each in hlo.ops(name, operands, types, attributes, regions)]
+
+
 def _max_pool(count: int, outs: Sequence[Any], x: Value, *window: Any) -> list[Value]:
     shape, least = tuple(outs[0].shape), hlo.neutral("maximum", x.dtype)
     attributes = ", ".join(_window(count, x, shape, *window[:4]))
     maximum = hlo.combiner("maximum", x.dtype)
-    places = hlo.ops(
+    places = _over_windows(
         "reduce_window",
         [x, hlo.positions(x.shape[-count:]).expand(x.shape), least, nowhere()],
         [Type(shape, x.dtype), Type(shape, torch.int64)],
         attributes,
         [first_best("GT", x.dtype)],
     )[1]
-    return [hlo.op("reduce_window", [x, least], shape, x.dtype, attributes, [maximum]), places]
+    types = [Type(shape, x.dtype)]
+    return [*_over_windows("reduce_window", [x, least], types, attributes, [maximum]), places]
 
 
 def _unpool(count: int, grad: Value, x: Value, places: Value) -> Value:
@@ -70,7 +86,7 @@ def _max_pool_backward(count: int, out: Any, grad: Value, x: Value, *window: Any
     regions = [hlo.region([x.dtype] * 2, Value.__ge__), hlo.combiner("add", x.dtype)]
     attributes = _window(count, x, grad.shape, *window[:4])[0]
     operands = [x, grad, hlo.full(0, (), x.dtype)]
-    return hlo.op("select_and_scatter", operands, x.shape, x.dtype, attributes, regions)
+    return _over_windows("select_and_scatter", operands, [x.name.type], attributes, regions)[0]
 
 
 def _adaptive_max_pool(count: int, outs: Sequence[Any], x: Value, sizes: Dims) -> list[Value]:
