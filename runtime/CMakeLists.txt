@@ -29,8 +29,10 @@ set(CMAKE_CXX_COMPILE_OPTIONS_PIE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
 add_subdirectory(precompiled ${CMAKE_BINARY_DIR}/precompiled)
 
 # The program format and its helpers: all that the compiler needs of the runtime.
-add_library(ShoalProgram STATIC core/Machine.cpp core/Plan.cpp core/Prediction.cpp core/RankGrid.cpp core/Shapes.cpp
-  core/Shards.cpp core/Units.cpp io/File.cpp support/Text.cpp)
+add_library(ShoalProgram STATIC core/Machine.cpp core/Plan.cpp core/Prediction.cpp core/RankGrid.cpp
+  core/Shapes.cpp core/Shards.cpp core/Units.cpp executor/Validate.cpp io/File.cpp
+  io/ProgramFile.cpp support/Checksum.cpp support/Spelling.cpp support/Text.cpp)
+target_include_directories(ShoalProgram SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_include_directories(ShoalProgram PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
 # For the runtime's own targets, which name its private headers from this folder.
@@ -69,9 +71,7 @@ add_library(ShoalRuntime STATIC
   executor/CpuExecutor.cpp
   executor/CpuRank.cpp
   executor/HostCode.cpp
-  executor/Validate.cpp
   io/Json.cpp
-  io/ProgramFile.cpp
   io/RandomArguments.cpp
   io/Safetensors.cpp
   io/Tensors.cpp
@@ -79,10 +79,8 @@ add_library(ShoalRuntime STATIC
   kernels/cpu/Panel.cpp
   kernels/cpu/Product.cpp
   kernels/cpu/Quantize.cpp
-  support/Checksum.cpp
   support/Memory.cpp
   support/Threads.cpp)
-target_include_directories(ShoalRuntime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads
   PRIVATE $<BUILD_INTERFACE:ShoalRuntimePrivate> ${CMAKE_DL_LIBS})
 # GCC vectorizes loops of unknown length only at -O3.

@@ -35,7 +35,7 @@ def main() -> int:
     print("== summary")
     for stage, status, seconds in (argument.split(":") for argument in sys.argv[2:]):
         counts = count(Path(sys.argv[1], f"{stage}.xml"), status == "0")
-        print(f"{stage:<8}{seconds:>5} s   {describe(counts)}")
+        print(f"{stage:<9}{seconds:>5} s   {describe(counts)}")
         total += counts
     print(describe(total))
     return 1 if total["failed"] else 0

@@ -129,7 +129,7 @@ class Small(nn.Module):
 
 
 def make_model(workload: str) -> nn.Module:
-    model = {"gpt2": Gpt2, "llama": Llama, "resnet": ResNet, "small": Small}[workload]()
+    model: nn.Module = {"gpt2": Gpt2, "llama": Llama, "resnet": ResNet, "small": Small}[workload]()
     for name, parameter in model.named_parameters():
         parameter.data = torch.from_numpy(workloads.first_weight(name, tuple(parameter.shape)))
     return model

@@ -1,7 +1,9 @@
 #include "shoal/Import/Import.h"
+#include "shoal/Import/StepText.h"
 
 #include "mlir/Parser/Parser.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
 
@@ -9,12 +11,13 @@ namespace {
 
 /// MLIR's parser recurses once for each open bracket.
 constexpr int maxNesting = 200;
+constexpr uint64_t maxFileBytes = uint64_t{2} << 30;
 
 constexpr StringLiteral byteOrderMark = "\xEF\xBB\xBF";
 
 /// Names what `text` is, if it is a format that people mistake for MLIR text.
 std::optional<StringRef> foreignFormat(StringRef text) {
-  if (text.starts_with("ML\xEFR"))
+  if (shoal::isBytecode(text))
     return "MLIR bytecode";
   if (text.ltrim().starts_with("HloModule"))
     return "an HLO dump";
@@ -70,29 +73,70 @@ std::optional<size_t> findDeepNesting(StringRef text) {
 
 } // namespace
 
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> shoal::readStepFile(StringRef path) {
+  namespace fs = llvm::sys::fs;
+  StringRef name = path == "-" ? "<stdin>" : path;
+  auto refuse = [&](const Twine &reason) {
+    return llvm::createStringError(name + ": error: " + reason);
+  };
+  auto tooLarge = [&] {
+    return refuse("a step may have at most 2 GiB; make its large constants arguments");
+  };
+  if (uint64_t size = 0; path != "-" && !fs::file_size(path, size) && size > maxFileBytes)
+    return tooLarge();
+  llvm::Expected<fs::file_t> file =
+      path == "-" ? fs::getStdinHandle() : fs::openNativeFileForRead(path);
+  if (!file)
+    return refuse("cannot read the file: " + toString(file.takeError()));
+  llvm::scope_exit close([&] { (void)(path != "-" && fs::closeFile(*file)); });
+
+  // In pieces, since a stream may never end.
+  std::string text;
+  std::vector<char> piece(1 << 20);
+  while (text.size() <= maxFileBytes) {
+    llvm::Expected<size_t> count = fs::readNativeFile(*file, piece);
+    if (!count)
+      return refuse("cannot read the file: " + toString(count.takeError()));
+    text.append(piece.data(), *count);
+    bool isBinary = StringRef(piece.data(), *count).contains('\0') && !isBytecode(text);
+    if (*count == 0 || isBinary) {
+      StringRef content = text;
+      content.consume_front(byteOrderMark);
+      return llvm::MemoryBuffer::getMemBufferCopy(content, name);
+    }
+  }
+  return tooLarge();
+}
+
+bool shoal::isBytecode(StringRef text) { return text.starts_with("ML\xEFR"); }
+
+LogicalResult shoal::checkStepText(const llvm::MemoryBuffer &buffer, MLIRContext *context) {
+  StringRef name = buffer.getBufferIdentifier(), text = buffer.getBuffer();
+  if (std::optional<StringRef> format = foreignFormat(text))
+    return emitError(FileLineColLoc::get(context, name, 0, 0))
+           << "this is " << *format << ", but Shoal reads MLIR as UTF-8 text; in JAX, write "
+           << "`jax.jit(step).lower(*args).as_text()` to a file";
+  if (std::optional<size_t> position = findDeepNesting(text)) {
+    StringRef before = text.take_front(*position);
+    size_t line = before.count('\n') + 1, column = *position - before.rfind('\n');
+    return emitError(FileLineColLoc::get(context, name, line, column))
+           << "brackets are nested more than " << maxNesting << " deep";
+  }
+  return success();
+}
+
 OwningOpRef<ModuleOp> shoal::readModule(llvm::SourceMgr &sourceMgr, MLIRContext *context) {
   DialectRegistry registry;
   registerImportDialects(registry);
   context->appendDialectRegistry(registry);
 
   const llvm::MemoryBuffer *buffer = sourceMgr.getMemoryBuffer(sourceMgr.getMainFileID());
-  StringRef name = buffer->getBufferIdentifier(), text = buffer->getBuffer();
-  if (std::optional<StringRef> format = foreignFormat(text)) {
-    emitError(FileLineColLoc::get(context, name, 0, 0))
-        << "this is " << *format << ", but Shoal reads MLIR as UTF-8 text; in JAX, write "
-        << "`jax.jit(step).lower(*args).as_text()` to a file";
+  if (failed(checkStepText(*buffer, context)))
     return nullptr;
-  }
-  if (std::optional<size_t> position = findDeepNesting(text)) {
-    auto [line, column] =
-        sourceMgr.getLineAndColumn(SMLoc::getFromPointer(text.data() + *position));
-    emitError(FileLineColLoc::get(context, name, line, column))
-        << "brackets are nested more than " << maxNesting << " deep";
-    return nullptr;
-  }
-
+  StringRef text = buffer->getBuffer();
   text.consume_front(byteOrderMark);
   llvm::SourceMgr source;
-  source.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, name), SMLoc());
+  source.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text, buffer->getBufferIdentifier()),
+                            SMLoc());
   return parseSourceFile<ModuleOp>(source, ParserConfig(context));
 }

@@ -13,5 +13,4 @@ shoal_library(ShoalPipelines
   ShoalCodegen
   ShoalImport
   ShoalReport
-  ShoalRuntime
   ShoalTransforms)

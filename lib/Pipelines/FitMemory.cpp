@@ -19,8 +19,6 @@ struct Choice {
   Strategy strategy = Strategy::Fsdp;
   bool staysGathered = false;
   StringRef reason = "";
-
-  bool operator==(const Choice &) const = default;
 };
 using Choices = std::vector<Choice>;
 
@@ -50,8 +48,7 @@ public:
     if (ranks > 1) {
       others = {uniform(Strategy::Ddp), uniform(Strategy::Zero1)};
       for (Strategy strategy : {Strategy::Zero1, Strategy::Fsdp})
-        if (Choices mixed = replicateSmall(strategy);
-            mixed != uniform(strategy) && getBytesUnder(mixed, strategy) > 0)
+        if (Choices mixed = replicateSmall(strategy); isWorthATrial(mixed))
           others.push_back(std::move(mixed));
       if (!dividesEvenly())
         others.push_back(uniform(Strategy::Default));
@@ -73,11 +70,12 @@ private:
     return bytes;
   }
 
-  int64_t getBytesUnder(const Choices &choices, Strategy strategy) {
-    int64_t bytes = 0;
-    for (auto [group, choice] : llvm::zip(groups, choices))
-      bytes += choice.strategy == strategy ? getBytes(group, /*weightsOnly=*/false) : 0;
-    return bytes;
+  /// Each group that a mixture keeps whole saves at most a launch, and a trial takes a while.
+  bool isWorthATrial(const Choices &mixed) const {
+    auto whole =
+        llvm::count_if(mixed, [](Choice choice) { return choice.strategy == Strategy::Ddp; });
+    return whole < std::ssize(mixed) &&
+           static_cast<double>(whole) * machine.launchSeconds > 1e-3 * fastestSeconds;
   }
 
   /// Whether every weight has a dimension that the ranks divide, so that `default` is `fsdp`.

@@ -5,6 +5,7 @@
 
 #include "Lowering.h"
 #include "shoal/Import/Import.h"
+#include "shoal/Import/StepText.h"
 #include "shoal/Pipelines/Registration.h"
 
 #include "llvm/Support/SourceMgr.h"
@@ -131,10 +132,9 @@ static std::vector<std::string> abridge(std::vector<std::string> remarks) {
 
 runtime::Result<runtime::Compiled> StepCompiler::compile(const runtime::CompileRequest &request) {
   if (!text) {
-    auto file = llvm::MemoryBuffer::getFileOrSTDIN(request.path);
+    auto file = readStepFile(request.path);
     if (!file)
-      return runtime::makeError(request.path,
-                                ": error: cannot read the file: ", file.getError().message());
+      return runtime::Status::error(toString(file.takeError()));
     text = std::move(*file);
   }
   llvm::SourceMgr sources;

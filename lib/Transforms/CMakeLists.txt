@@ -26,4 +26,4 @@ shoal_library(ShoalTransforms
   Strategy/Strategy.cpp
   TensorBuilder.cpp
   WidenPartialSums.cpp
-  LINK ShoalAnalysis)
+  LINK ShoalAnalysis ShoalProgram)

@@ -1,6 +1,8 @@
 #include "shoal/runtime/Machine.h"
 
 #include "shoal/runtime/File.h"
+#include "shoal/runtime/Spelling.h"
+#include "support/Text.h"
 
 #include <nlohmann/json.hpp>
 #include <unistd.h>
@@ -68,15 +70,16 @@ Result<Machine> parseMachine(const std::string &text) {
 } // namespace
 
 Result<Machine> findMachine(const std::string &name, std::string_view target) {
-  std::string wanted = !name.empty() ? name : target.starts_with("sm_") ? "h100" : "cpu", known;
+  std::string wanted = !name.empty() ? name : target.starts_with("sm_") ? "h100" : "cpu";
+  std::vector<std::string> known;
   for (const Machine &machine : builtInMachines()) {
-    if (machine.name == wanted)
+    if (machine.name == lowered(wanted))
       return machine;
-    known += machine.name + ", ";
+    known.push_back(machine.name);
   }
   if (std::error_code ignored; !std::filesystem::exists(name, ignored))
-    return makeError("unknown machine '", name, "'; name one of ", known,
-                     "or a file from `shoal-bench profile`");
+    return makeError("unknown machine '", name, "'", suggestion(name, known), "; name one of ",
+                     join(known, ", "), ", or a file from `shoal-bench profile`");
   SHOAL_LET(text, readFile(name));
   Result<Machine> machine = parseMachine(text);
   SHOAL_TRY(machine.status().within(name));

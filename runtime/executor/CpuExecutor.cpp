@@ -117,8 +117,12 @@ Result<std::unique_ptr<CpuExecutor>> allocate(const Program &program, const Job 
   if (ranks < job.processCount())
     return makeError("the program has ", countOf(ranks, "rank"), ", too few for ",
                      job.processCount(), " processes");
-  auto executor =
-      std::make_unique<CpuExecutor>(program, options, job.ranksOf(job.processIndex(), ranks));
+  RankRange local = job.ranksOf(job.processIndex(), ranks);
+  if (constexpr int64_t maxThreads = 8192; options.threads > maxThreads / local.count)
+    return makeError("a process may run ", maxThreads, " threads, but this one has ",
+                     countOf(local.count, "rank"), " of ", countOf(options.threads, "thread"),
+                     "; use fewer ranks or more processes, or only plan with --compile-only");
+  auto executor = std::make_unique<CpuExecutor>(program, options, local);
   SHOAL_TRY(executor->allocate());
   return executor;
 }

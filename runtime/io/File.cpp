@@ -128,6 +128,9 @@ Status AtomicFile::commit() {
 
 Result<std::string> readFile(const std::string &path) {
   SHOAL_LET(file, InputFile::open(path));
+  if (constexpr int64_t mostBytes = int64_t{2} << 30; file.sizeBytes() > mostBytes)
+    return makeError(printable(path), ": a file of this kind may have at most 2 GiB, but it has ",
+                     formatBytes(file.sizeBytes()));
   std::string contents(file.sizeBytes(), '\0');
   SHOAL_TRY(file.read(0, file.sizeBytes(), contents.data()));
   return contents;

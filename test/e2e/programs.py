@@ -451,7 +451,14 @@ class Program:
 
     @property
     def text(self) -> str:
-        arguments = listed([f"{x}: {x.type}" for x in self.arguments])
+        return self.pinned({})
+
+    def pinned(self, layouts: dict[int, str]) -> str:
+        """The text, with some arguments' placements fixed."""
+        pins = {i: f" {{spmd.placement = #spmd.layout<{layout}>}}" for i, layout in layouts.items()}
+        arguments = listed(
+            [f"{x}: {x.type}{pins.get(i, '')}" for i, x in enumerate(self.arguments)]
+        )
         head = f"func.func @main({arguments}) -> ({types(self.results)}) {{"
         end = f"return {listed(self.results)} : {types(self.results)}"
         return "\n".join([head, *self.block.lines, end, "}"])

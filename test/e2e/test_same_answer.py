@@ -5,6 +5,7 @@ make_steps.py has each step's source.
 
 import json
 import math
+import shutil
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -245,13 +246,20 @@ def test_state_of_more_than_2_to_the_31_elements(shoal: Shoal, layout: Layout) -
     with inputs.open("wb") as file:
         # The zeros are a hole in the file, and take no disk.
         file.truncate(file.write(struct.pack("<Q", len(header)) + header + b"\0\1") + size)
-    flags = ["--batch-args", "1:0", "--inputs", inputs, "--outputs", outputs, *layout.flags]
+    flags = ["--batch-args", "1:0", "--inputs", inputs, *layout.flags]
+    saved, name = shoal.path("checkpoint"), "result0"
     try:
-        succeed(TOOLS / "shoal-run", step_file("huge_state"), *flags)
+        if layout.ranks == 1:
+            succeed(TOOLS / "shoal-run", step_file("huge_state"), *flags, "--outputs", outputs)
+        else:
+            succeed(TOOLS / "shoal-run", step_file("huge_state"), *flags, "--save", saved)
+            succeed(TOOLS / "shoal-ckpt", "export", saved, outputs)
+            name = "arg0"
         with safe_open(outputs, "numpy") as results:
-            counters = results.get_slice("result0")
+            counters = results.get_slice(name)
             places = [0, 2**30 + 3, 2**30 + 4, 2**31 - 1, 2**31, size - 1]
             assert [counters[i : i + 1].item() for i in places] == [1] * len(places)
     finally:
         inputs.unlink()
         outputs.unlink(missing_ok=True)
+        shutil.rmtree(saved, ignore_errors=True)

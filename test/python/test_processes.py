@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import shoal
 
+DOUBLE = Path(__file__).parents[2] / "build/lib/libShoalCudaOnDouble.so"
 SETTINGS = {"btl": "self,vader", "oob_tcp_if_include": "lo"}
 
 
@@ -67,6 +69,14 @@ def jax(folder):
     assert step.plan().ranks == shoal.process_count() == 2
 
 
+def gpus(folder):
+    from torch_steps import BATCHES, assert_same, train, train_step
+
+    parts = [[own_part(tensor, 3) for tensor in each] for each in BATCHES]
+    step = shoal.parallelize(train_step, strategy="fsdp", backend="nccl")
+    assert_same(train(step, parts), train(train_step))
+
+
 def one_reads_alone(folder):
     from jax_steps import batch, train, train_step
 
@@ -90,6 +100,16 @@ def one_fails(folder):
 @pytest.mark.parametrize("scenario", [pytorch, jax])
 def test_processes_give_the_one_device_answer(scenario, tmp_path):
     status, printed = launch(scenario, tmp_path)
+    assert status == 0, printed
+
+
+@pytest.mark.skipif(not DOUBLE.exists(), reason="this build has no GPU back end")
+def test_processes_on_the_stand_in_for_cuda(tmp_path, monkeypatch):
+    # Its NCCL does not cross processes, so they share one device.
+    monkeypatch.setenv("SHOAL_DOUBLE_DEVICES", "1")
+    monkeypatch.setenv("SHOAL_CUDA_MODULE", str(DOUBLE))
+    monkeypatch.setenv("SHOAL_HOST_TWIN", "1")
+    status, printed = launch(gpus, tmp_path)
     assert status == 0, printed
 
 

@@ -337,6 +337,21 @@ def test_dropout_is_the_same_on_any_ranks_and_when_recomputed():
     assert_same(run(3, True), run(1, False))
 
 
+def test_recomputing_activations_saves_their_memory():
+    def peak(run_block):
+        def step(blocks, x):
+            for block in blocks:
+                x = run_block(block, x)
+            x.sum().backward()
+
+        with torch.device("meta"):
+            layers = [(nn.Linear(8, 256), nn.Tanh(), nn.Linear(256, 8)) for _ in range(8)]
+            blocks, x = nn.ModuleList(nn.Sequential(*each) for each in layers), torch.ones(4096, 8)
+        return shoal.parallelize(step, ranks=2, strategy="fsdp").plan(blocks, x).peak_bytes
+
+    assert peak(functools.partial(checkpoint, use_reentrant=False)) < peak(nn.Module.__call__) / 2
+
+
 def test_random_numbers_follow_the_seed_and_are_fresh_in_each_call():
     def draw(x):
         return functional.dropout(x, 0.25), functional.dropout(x, 0.25), torch.randn_like(x)
@@ -375,6 +390,24 @@ def test_a_checkpoint_resumes_an_abstract_model_on_other_ranks(name, tmp_path):
         second(*objects, *BATCHES[0])
     second.load(tmp_path / "run")
     assert_same(train(second, BATCHES[2:], *objects), want)
+
+
+def test_a_tied_weight_stays_one_through_a_checkpoint(tmp_path):
+    def make(values):
+        weight = nn.Parameter(torch.tensor(values))
+        return nn.ParameterDict({"first": weight, "second": weight})
+
+    def descend(model, x):
+        (2 * x * model["first"] + 3 * x * model["second"]).sum().backward()
+        optim.SGD(model.parameters(), 0.1).step()
+        model.zero_grad()
+
+    step = shoal.parallelize(descend, ranks=2, strategy="fsdp")
+    step(make([1.0, 2.0]), torch.full((2, 1), 0.5))
+    step.save(tmp_path / "run")
+    loaded, _ = step.load(tmp_path / "run", make([math.nan] * 2), None)
+    assert loaded["first"] is loaded["second"]
+    assert_same(dict(loaded.state_dict()), dict.fromkeys(loaded, torch.tensor([0.5, 1.5])))
 
 
 def test_weights_load_from_safetensors(tmp_path):

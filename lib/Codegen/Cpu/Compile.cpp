@@ -6,6 +6,7 @@
 #include "Gpu/Compile.h"
 #include "Rewrite/Rewriting.h"
 #include "Schedule/Kernels.h"
+#include "shoal/runtime/Spelling.h"
 
 #include "mlir/IR/Threading.h"
 #include "llvm/TargetParser/Host.h"
@@ -31,11 +32,14 @@ FailureOr<CpuTarget> CpuTarget::find(StringRef name, MLIRContext *context) {
   for (const CpuTarget &target : llvm::reverse(targets))
     if (name == target.name || (name == "cpu" && llvm::all_of(target.features, isPresent)))
       return target;
-  InFlightDiagnostic error = emitError(UnknownLoc::get(context));
-  error << "unknown target '" << name << "'; choose one of cpu";
+  std::vector<std::string> names{"cpu"};
   for (const CpuTarget &target : targets)
-    error << ", " << target.name;
-  return error << ", " << llvm::join(gpuTargets, ", ");
+    names.push_back(target.name);
+  for (StringRef target : gpuTargets)
+    names.push_back(target.str());
+  return emitError(UnknownLoc::get(context))
+         << "unknown target '" << name << "'" << runtime::suggestion(name.str(), names)
+         << "; choose one of " << llvm::join(names, ", ");
 }
 
 namespace {

@@ -1,4 +1,5 @@
 #include "../PassSupport.h"
+#include "shoal/runtime/Spelling.h"
 
 #include "shoal/Analysis/Dataflow.h"
 
@@ -68,9 +69,11 @@ struct QuantizePass : impl::QuantizePassBase<QuantizePass> {
       auto [what, type] = entry.trim().split('=');
       unsigned bits = type == "int8" ? 8 : type == "int4" && what == "gradients" ? 4 : 0;
       if (bits == 0 || (what != "gradients" && what != "weights"))
-        return emitError(location) << "cannot quantize '" << entry
-                                   << "'; choose from gradients=int4, gradients=int8 and "
-                                      "weights=int8";
+        return emitError(location)
+               << "cannot quantize '" << entry << "'"
+               << runtime::suggestion(entry.str(),
+                                      {"gradients=int4", "gradients=int8", "weights=int8"})
+               << "; choose from gradients=int4, gradients=int8 and weights=int8";
       (what == "gradients" ? gradientBits : weightBits) = bits;
     }
     return success();

@@ -1,5 +1,6 @@
 #include "../PassSupport.h"
 #include "BoundaryPlacer.h"
+#include "shoal/runtime/Spelling.h"
 
 #include "mlir/IR/Verifier.h"
 
@@ -73,9 +74,15 @@ struct SelectStrategyPass : impl::SelectStrategyPassBase<SelectStrategyPass> {
     auto stated = module->getAttrOfType<StringAttr>(strategyAttrName);
     StringRef name = !strategy.empty() ? StringRef(strategy) : stated ? stated.strref() : "default";
     std::optional<Strategy> chosen = parseStrategy(name);
-    if (!chosen)
+    if (!chosen) {
+      std::string list = listStrategies();
+      std::vector<std::string> names;
+      for (StringRef each : llvm::split(list, ", "))
+        names.push_back(each.str());
       return emitError(module.getLoc())
-             << "unknown strategy '" << name << "'; the strategies are " << listStrategies();
+             << "unknown strategy '" << name << "'" << runtime::suggestion(name.str(), names)
+             << "; the strategies are " << list;
+    }
     if (stated && hasPartitionedStep(module) && !name.equals_insensitive(stated))
       return emitError(module.getLoc()) << "the file is already partitioned with strategy "
                                         << stated << ", not '" << name << "'; leave the option out";

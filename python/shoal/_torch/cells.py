@@ -9,8 +9,12 @@ _ATTRIBUTE = "_shoal_cell"
 
 
 class Cell:
-    def __init__(self, value: Value) -> None:
-        self._value = value
+    def __init__(self, value: Value, is_weight: bool = False) -> None:
+        self._value, self.is_weight = value, is_weight
+
+    @property
+    def root(self) -> "Cell":
+        return self
 
     def read(self) -> Value:
         return self._value
@@ -27,6 +31,10 @@ class View(Cell):
     ) -> None:
         self._base, self._take, self._put = base, take, put
         self._taken_from: Value | None = None
+
+    @property
+    def root(self) -> Cell:
+        return self._base.root
 
     def read(self) -> Value:
         base = self._base.read()

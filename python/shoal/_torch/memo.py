@@ -114,7 +114,7 @@ class Memo:
         return True
 
     def _replace_container(self, old: Any, new: Any) -> bool:
-        """Its entries are checked in their turn, since a holder comes after the one that holds it."""
+        """Its entries are checked in their turn: a holder comes after the one that holds it."""
         survey = self.survey
         before, after = (
             each.data if isinstance(each, collections.UserDict) else each for each in (old, new)

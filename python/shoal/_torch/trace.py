@@ -119,7 +119,7 @@ def _declare_inputs(
         else:
             tracer.teach(value, Recipe.of_number(number - len(survey.tensors)))
             as_number(stand_in)
-        attach(stand_in, Cell(value))
+        attach(stand_in, Cell(value, is_weight=role is not None))
         arguments.append(value)
         stand_ins.append(stand_in)
     for number, gradient in survey.gradients.items():

@@ -53,6 +53,8 @@ class Tracer(TorchDispatchMode):
         self._numbers = numbers
         self._recipes: dict[text.Name, Recipe] = {}
         self._uniform: set[text.Name] = set()
+        # While activations are being recomputed: the tensors that this has made.
+        self._recomputed: set[Cell] | None = None
         self._forward_places: dict[int, Place | None] = {}
 
     def read(self, tensor: torch.Tensor) -> Value:
@@ -112,6 +114,10 @@ class Tracer(TorchDispatchMode):
         node = torch._C._current_autograd_node()
         place = node and self._forward_places.get(node._sequence_nr())
         self.function.place = place or current_place()
+        if node is None or not torch.is_grad_enabled():
+            self._recomputed = None
+        elif self._recomputed is None:
+            self._recomputed = set()
         if node is None:
             last = torch._C._autograd._get_sequence_nr() - 1
             self._forward_places.setdefault(last, self.function.place)
@@ -136,7 +142,19 @@ class Tracer(TorchDispatchMode):
             ):
                 if tensor is not None:
                     attach(tensor, Cell(value))
+                    if self._recomputed is not None:
+                        self._recomputed.add(self.cell(tensor))
         return out
+
+    def _read_operand(self, tensor: torch.Tensor) -> Value:
+        """A barrier keeps the compiler from merging a recomputation with the forward pass."""
+        cell = self.cell(tensor)
+        value = cell.read()
+        if self._recomputed is None or cell.root.is_weight or value.name in self._recipes:
+            return value
+        if cell.root in self._recomputed or not value.dtype.is_floating_point:
+            return value
+        return hlo.pointwise("optimization_barrier", [value], value.dtype)
 
     def _write(self, tensor: torch.Tensor, value: Value) -> None:
         cell = self.cell(tensor)
@@ -149,7 +167,7 @@ class Tracer(TorchDispatchMode):
     def _compute(self, op: Any, out: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> list[Any]:
         name = _name_of(op)
         plain = name[:-1] if name.endswith("_") and not name.endswith("__") else name
-        arguments = each_tensor(self.read, (args, kwargs))
+        arguments = each_tensor(self._read_operand, (args, kwargs))
         if draw := random.DRAWS.get(name) or random.DRAWS.get(plain):
             values = _conform(draw(self._next_stream(), out, *arguments[0], **arguments[1]), out)
             if plain in ("rand", "rand_like"):

@@ -111,7 +111,8 @@ int64_t tileFor(int64_t extent, int64_t parts) {
 
 Contraction::Contraction(Product described, int64_t threads, GemmLibrary library)
     : product(std::move(described)), library(library), widens(needsWidening(product, library)),
-      lhs(product, Lhs, widens), rhs(product, Rhs, widens), out(product, Out), sizes{extentOf(product.m), extentOf(product.n), extentOf(product.k)},
+      lhs(product, Lhs, widens), rhs(product, Rhs, widens), out(product, Out),
+      sizes{extentOf(product.m), extentOf(product.n), extentOf(product.k)},
       usesLanes(suitsLanes(product, sizes)) {
   if (!usesLanes)
     chooseTiles(threads);
@@ -198,9 +199,9 @@ bool Contraction::runTile(const Operands &operands, int64_t task, std::byte *wor
   for (int64_t begin = 0; begin < sizes.k; begin += tile.k) {
     Interval depth = part(begin, tile.k, sizes.k);
     if (!multiply(GemmSizes{rows.size(), columns.size(), depth.size()},
-                 fetch(lhs, operands.lhs, origin(Lhs), rows, depth, lhsCopy),
-                 fetch(rhs, operands.rhs, origin(Rhs), depth, columns, rhsCopy), result,
-                 begin > 0 || (product.accumulate && out.isDirect())))
+                  fetch(lhs, operands.lhs, origin(Lhs), rows, depth, lhsCopy),
+                  fetch(rhs, operands.rhs, origin(Rhs), depth, columns, rhsCopy), result,
+                  begin > 0 || (product.accumulate && out.isDirect())))
       return false;
   }
   if (!out.isDirect())
@@ -224,13 +225,13 @@ bool Contraction::runAs(const Operands &operands, ThreadPool &pool,
     return true;
   }
   std::atomic<bool> succeeded = true;
-  share(batch * ceilDiv(sizes.m, tile.m) * ceilDiv(sizes.n, tile.n),
-        [&](int64_t task, int64_t member) {
-          using Narrow = std::conditional_t<std::is_same_v<Element, BFloat16>, Element, Wide<Element>>;
-          if (!(widens ? runTile<Element, Wide<Element>>(operands, task, workspace.of(member))
-                       : runTile<Element, Narrow>(operands, task, workspace.of(member))))
-            succeeded = false;
-        });
+  share(batch * ceilDiv(sizes.m, tile.m) * ceilDiv(sizes.n, tile.n), [&](int64_t task,
+                                                                         int64_t member) {
+    using Narrow = std::conditional_t<std::is_same_v<Element, BFloat16>, Element, Wide<Element>>;
+    if (!(widens ? runTile<Element, Wide<Element>>(operands, task, workspace.of(member))
+                 : runTile<Element, Narrow>(operands, task, workspace.of(member))))
+      succeeded = false;
+  });
   return succeeded;
 }
 

@@ -27,12 +27,12 @@ Function *findBeside(Other *neighbour, const char *name, Function *otherwise = n
   return found ? reinterpret_cast<Function *>(found) : otherwise;
 }
 
-/// oneDNN exports it without declaring it. Unlike its matmul primitive, it is the same in versions 2
-/// and 3, and needs no set-up for each shape.
+/// oneDNN exports it without declaring it. Unlike its matmul primitive, it is the same in versions
+/// 2 and 3, and needs no set-up for each shape.
 auto *bf16Gemm() {
-  using Function = dnnl_status_t(char, char, dnnl_dim_t, dnnl_dim_t, dnnl_dim_t, float,
-                                 const BFloat16 *, dnnl_dim_t, const BFloat16 *, dnnl_dim_t, float,
-                                 float *, dnnl_dim_t);
+  using Function =
+      dnnl_status_t(char, char, dnnl_dim_t, dnnl_dim_t, dnnl_dim_t, float, const BFloat16 *,
+                    dnnl_dim_t, const BFloat16 *, dnnl_dim_t, float, float *, dnnl_dim_t);
   static auto *const function = findBeside<Function>(dnnl_sgemm, "dnnl_gemm_bf16bf16f32");
   return function;
 }

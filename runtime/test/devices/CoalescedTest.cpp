@@ -22,21 +22,6 @@ Values flatten(const nlohmann::json &nested) {
 
 class Coalesced : public OnDevices {
 protected:
-  using Body = std::function<void(const GroupMember &, const std::shared_ptr<Device> &)>;
-
-  static void onMesh(const Topology &topology, const Body &body) {
-    std::unique_ptr<Job> job = startLocalJob();
-    std::unique_ptr<Collectives> collectives =
-        isOnGpus() ? take(gpus().connect(topology, *job, {})) : connectLocal(topology);
-    std::vector<std::jthread> threads;
-    for (int64_t rank = 0; rank < rankCount(topology.mesh); ++rank)
-      threads.emplace_back(
-          body, GroupMember{*collectives, topology, rank},
-          isOnGpus()
-              ? take(gpus().openDevice(static_cast<GpuCollectives &>(*collectives).deviceOf(rank)))
-              : makeHostDevice());
-  }
-
   static void onRanks(int64_t ranks, const Body &body) { onMesh({{{"data", ranks}}, {{0}}}, body); }
 };
 

@@ -48,21 +48,6 @@ struct Recorder final : Collectives {
 
 class Quantized : public OnDevices {
 protected:
-  using Body = std::function<void(const GroupMember &, const DevicePointer &)>;
-
-  static void onMesh(const Topology &topology, const Body &body) {
-    std::unique_ptr<Job> job = startLocalJob();
-    std::unique_ptr<Collectives> collectives =
-        isOnGpus() ? take(gpus().connect(topology, *job, {})) : connectLocal(topology);
-    std::vector<std::jthread> threads;
-    for (int64_t rank = 0; rank < rankCount(topology.mesh); ++rank)
-      threads.emplace_back(
-          body, GroupMember{*collectives, topology, rank},
-          isOnGpus()
-              ? take(gpus().openDevice(static_cast<GpuCollectives &>(*collectives).deviceOf(rank)))
-              : makeHostDevice());
-  }
-
   static void onTwoByTwo(const Body &body) { onMesh(hostsOf(2, 2), body); }
 
   static Values reduce(const GroupMember &member, const DeviceTensor &tensor,

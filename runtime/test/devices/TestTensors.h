@@ -2,11 +2,12 @@
 #ifndef SHOAL_RUNTIME_TEST_DEVICES_TESTTENSORS_H
 #define SHOAL_RUNTIME_TEST_DEVICES_TESTTENSORS_H
 
-#include "shoal/runtime/DeviceTensor.h"
+#include "shoal/runtime/Coalesced.h"
 #include "support/Elements.h"
 #include "test/gpu/TestGpus.h"
 
 #include <numeric>
+#include <thread>
 
 namespace shoal::runtime {
 
@@ -58,6 +59,21 @@ protected:
 
   virtual int64_t gpusNeeded() const { return 1; }
   static bool isOnGpus() { return GetParam() == "Gpu"; }
+
+  using Body = std::function<void(const GroupMember &, const std::shared_ptr<Device> &)>;
+
+  static void onMesh(const Topology &topology, const Body &body) {
+    std::unique_ptr<Job> job = startLocalJob();
+    std::unique_ptr<Collectives> collectives =
+        isOnGpus() ? take(gpus().connect(topology, *job, {})) : connectLocal(topology);
+    std::vector<std::jthread> threads;
+    for (int64_t rank = 0; rank < rankCount(topology.mesh); ++rank)
+      threads.emplace_back(
+          body, GroupMember{*collectives, topology, rank},
+          isOnGpus()
+              ? take(gpus().openDevice(static_cast<GpuCollectives &>(*collectives).deviceOf(rank)))
+              : makeHostDevice());
+  }
 };
 
 #define SHOAL_ON_CPU_AND_GPU(Suite)                                                                \
