@@ -11,6 +11,8 @@ namespace {
 
 /// MLIR's parser recurses once for each open bracket.
 constexpr int maxNesting = 200;
+/// It also makes room for all results up to the one that a use names.
+constexpr uint64_t maxResults = 100'000;
 constexpr uint64_t maxFileBytes = uint64_t{2} << 30;
 
 constexpr StringLiteral byteOrderMark = "\xEF\xBB\xBF";
@@ -36,8 +38,13 @@ size_t endOfString(StringRef text, size_t start) {
   return i;
 }
 
-/// The position of the first bracket that is nested too deeply.
-std::optional<size_t> findDeepNesting(StringRef text) {
+struct Excess {
+  size_t position;
+  std::string message;
+};
+
+/// The first thing that would exhaust the stack or the memory of MLIR's parser.
+std::optional<Excess> findExcess(StringRef text) {
   int depth = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     switch (text[i]) {
@@ -56,7 +63,12 @@ std::optional<size_t> findDeepNesting(StringRef text) {
     case '{':
     case '<':
       if (++depth > maxNesting)
-        return i;
+        return Excess{i, ("brackets are nested more than " + Twine(maxNesting) + " deep").str()};
+      break;
+    case '#':
+      if (StringRef digits = text.substr(i + 1).take_while(llvm::isDigit); !digits.empty())
+        if (uint64_t number = 0; digits.getAsInteger(10, number) || number >= maxResults)
+          return Excess{i, ("an op may have at most " + Twine(maxResults) + " results").str()};
       break;
     case ')':
     case ']':
@@ -116,11 +128,10 @@ LogicalResult shoal::checkStepText(const llvm::MemoryBuffer &buffer, MLIRContext
     return emitError(FileLineColLoc::get(context, name, 0, 0))
            << "this is " << *format << ", but Shoal reads MLIR as UTF-8 text; in JAX, write "
            << "`jax.jit(step).lower(*args).as_text()` to a file";
-  if (std::optional<size_t> position = findDeepNesting(text)) {
-    StringRef before = text.take_front(*position);
-    size_t line = before.count('\n') + 1, column = *position - before.rfind('\n');
-    return emitError(FileLineColLoc::get(context, name, line, column))
-           << "brackets are nested more than " << maxNesting << " deep";
+  if (std::optional<Excess> excess = findExcess(text)) {
+    StringRef before = text.take_front(excess->position);
+    size_t line = before.count('\n') + 1, column = before.size() - before.rfind('\n');
+    return emitError(FileLineColLoc::get(context, name, line, column)) << excess->message;
   }
   return success();
 }

@@ -49,6 +49,9 @@ def doubling_calls(depth: int) -> str:
     ("text", "words"),
     [
         pytest.param("module attributes {a.b = " + "[" * 10**6, "200 deep", id="brackets"),
+        pytest.param(
+            identity("f32").replace("n %x", "n %x#2147483648"), "100000 results", id="uses"
+        ),
         pytest.param(doubling_calls(60), "10000000 ops", id="ops"),
         pytest.param(doubling_calls(5000), "500 deep", id="calls"),
         pytest.param(identity(f"tensor<{'1x' * 33}f32>"), "32 dimensions", id="dimensions"),
