@@ -62,6 +62,7 @@ OPTIMIZERS = {
     **{name: getattr(optim, name) for name in ("SGD", "RMSprop", "Adagrad", "Adadelta", "Adamax")},
     **{name: getattr(optim, name) for name in ("NAdam", "RAdam", "ASGD", "Rprop")},
     "by hand": HandWritten,
+    "tensor rate": lambda groups, lr: optim.Adam(groups, torch.tensor(lr)),
 }
 
 

@@ -80,7 +80,7 @@ class PythonLevel(TorchFunctionMode):
             return COMPOSITES[function](*args, **kwargs)
         if any(map(is_number, tensors)):
             return self._with_numbers(function, name, tensors, list(args), kwargs)
-        return function(*args, **kwargs)
+        return _call(function, name, list(args), kwargs)
 
     def number(self, tensor: torch.Tensor) -> torch.Tensor:
         self.numbers.append(weakref.ref(tensor))
@@ -114,10 +114,7 @@ class PythonLevel(TorchFunctionMode):
             return self.number(result) if isinstance(result, torch.Tensor) else result
         if others or name in ("tensor", "as_tensor"):
             args, kwargs = each_tensor(functools.partial(_weaken, others), (args, kwargs))
-        keyword, operand = _FACTORS.get(name, ("", 0))
-        if isinstance(kwargs.get(keyword), torch.Tensor) and len(args) > operand:
-            args[operand] = args[operand] * kwargs.pop(keyword)
-        return function(*args, **kwargs)
+        return _call(function, name, args, kwargs)
 
     @contextlib.contextmanager
     def in_math(self) -> Iterator[None]:
@@ -133,6 +130,13 @@ class PythonLevel(TorchFunctionMode):
 
         with mock.patch.dict(vars(math), {name: lift(name, getattr(math, name)) for name in _MATH}):
             yield
+
+
+def _call(function: Any, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+    keyword, operand = _FACTORS.get(name, ("", 0))
+    if isinstance(kwargs.get(keyword), torch.Tensor) and len(args) > operand:
+        args[operand] = args[operand] * kwargs.pop(keyword)
+    return function(*args, **kwargs)
 
 
 def _weaken(others: Sequence[torch.Tensor], tensor: torch.Tensor) -> torch.Tensor:
