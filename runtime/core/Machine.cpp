@@ -44,7 +44,14 @@ void visitNumbers(Profile &machine, const Visitor &visit) {
 }
 
 Result<Machine> parseMachine(const std::string &text) {
-  Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  Json json;
+  try {
+    json = Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  } catch (const Json::parse_error &error) {
+    return makeError("not a machine profile: the JSON is not valid at byte ", error.byte);
+  } catch (const Json::exception &) {
+    return makeError("not a machine profile: the JSON holds a number that is too large");
+  }
   if (!json.is_object() || json["format"] != formatName)
     return makeError("not a machine profile; write one with `shoal-bench profile FILE`");
   if (json["version"] != formatVersion)
