@@ -149,7 +149,7 @@ def test_secondary_shards_cross_hosts_once(shoal):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--quantize weights=int4", "cannot quantize 'weights=int4'; choose from"),
+        ("--quantize weights=int4", "'weights=int4' (did you mean weights=int8?); choose from"),
         ("--quantize int8", "cannot quantize 'int8'"),
         ("--error-feedback", "error feedback needs quantized gradients"),
         ("--feedback-decay 0.5", "need --error-feedback"),
