@@ -79,6 +79,8 @@ add_library(ShoalRuntime STATIC
   kernels/cpu/Panel.cpp
   kernels/cpu/Product.cpp
   kernels/cpu/Quantize.cpp
+  kernels/cpu/Winograd.cpp
+  kernels/cpu/WinogradTransforms.cpp
   support/Memory.cpp
   support/Threads.cpp)
 target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads

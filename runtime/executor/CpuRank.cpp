@@ -57,13 +57,20 @@ LoadedProgram::LoadedProgram(const Program &program, const ExecutorOptions &opti
       workspaceBytes = std::max(workspaceBytes, parts.back().workspaceBytes());
     }
   };
+  auto prepareConvolution = [&](const Convolution &op) {
+    std::optional<Winograd> winograd = Winograd::of(op, options.threads);
+    if (!winograd)
+      return prepare(op);
+    workspaceBytes = std::max(workspaceBytes, winograd->workspaceBytes());
+    winograds.emplace(&op, std::move(*winograd));
+  };
   walk(program.step, [&](const Instruction &instruction) {
     if (const auto *launch = std::get_if<Launch>(&instruction.op))
       mostBuffers = std::max(mostBuffers, launch->buffers.size());
     else if (const auto *matmul = std::get_if<Matmul>(&instruction.op))
       prepare(*matmul);
     else if (const auto *convolution = std::get_if<Convolution>(&instruction.op))
-      prepare(*convolution);
+      prepareConvolution(*convolution);
   });
   for (const Kernel &kernel : program.kernels)
     workspaceBytes = std::max(workspaceBytes, kernel.scratchBytes);
@@ -166,6 +173,8 @@ Status CpuRank::run(const Copy &op) {
 Status CpuRank::contract(const void *op, const Address &lhs, const Address &rhs,
                          const Address &result) {
   Operands operands{resolve(lhs), resolve(rhs), resolve(result)};
+  if (auto found = loaded.winograds.find(op); found != loaded.winograds.end())
+    return found->second.run(operands, *pool, workspace);
   for (const Contraction &contraction : loaded.contractions.at(op))
     SHOAL_TRY(contraction.run(operands, *pool, workspace));
   return {};

@@ -4,7 +4,7 @@
 
 #include "executor/CollectiveTable.h"
 #include "executor/HostCode.h"
-#include "kernels/cpu/Contraction.h"
+#include "kernels/cpu/Winograd.h"
 #include "shoal/runtime/Executor.h"
 #include "support/Memory.h"
 
@@ -19,6 +19,8 @@ struct LoadedProgram {
   CollectiveTable table;
   /// By Matmul or Convolution.
   std::unordered_map<const void *, std::vector<Contraction>> contractions;
+  /// By Convolution, for those that have no contractions.
+  std::unordered_map<const void *, Winograd> winograds;
   int64_t workspaceBytes = 0;
   size_t mostBuffers = 0;
 

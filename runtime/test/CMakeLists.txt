@@ -14,7 +14,7 @@ endfunction()
 include(GoogleTest)
 
 shoal_runtime_test(RuntimeTests CheckpointTest.cpp ContractionTest.cpp LauncherTest.cpp
-  RankGridTest.cpp RunOptionsTest.cpp TensorsTest.cpp)
+  RankGridTest.cpp RunOptionsTest.cpp TensorsTest.cpp WinogradTest.cpp)
 target_compile_definitions(RuntimeTests PRIVATE SHOAL_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 # Apart, since it replaces operator new to count allocations.

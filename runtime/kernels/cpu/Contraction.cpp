@@ -113,7 +113,7 @@ Contraction::Contraction(Product described, int64_t threads, GemmLibrary library
     : product(std::move(described)), library(library), widens(needsWidening(product, library)),
       lhs(product, Lhs, widens), rhs(product, Rhs, widens), out(product, Out),
       sizes{extentOf(product.m), extentOf(product.n), extentOf(product.k)},
-      usesLanes(suitsLanes(product, sizes)) {
+      usesLanes(!product.keepsFinite && suitsLanes(product, sizes)) {
   if (!usesLanes)
     chooseTiles(threads);
 }

@@ -2,6 +2,8 @@
 
 #include "support/Elements.h"
 
+#include <cmath>
+
 namespace shoal::runtime {
 namespace {
 
@@ -45,6 +47,9 @@ void widen(const Element *__restrict from, int64_t stride, T *__restrict to, int
   if (stride == 1)
     for (int64_t i = 0; i < count; ++i)
       to[i] = static_cast<T>(from[i]);
+  else if (stride == 2) // Vectorizes only as a constant.
+    for (int64_t i = 0; i < count; ++i)
+      to[i] = static_cast<T>(from[i * 2]);
   else
     for (int64_t i = 0; i < count; ++i)
       to[i] = static_cast<T>(from[i * stride]);
@@ -54,11 +59,12 @@ void widen(const Element *__restrict from, int64_t stride, T *__restrict to, int
 
 Panel::Panel(const Product &product, Operand operand, bool needsWidening)
     : operand(operand), outer(merged(operand == Rhs ? product.k : product.m, operand)),
-      inner(merged(operand == Lhs ? product.k : product.n, operand)) {
+      inner(merged(operand == Lhs ? product.k : product.n, operand)),
+      keepsFinite(operand == Out && product.keepsFinite) {
   if (operand == Lhs)
     windows = product.windows;
   auto byRows = leadingOf(outer, inner, operand), byColumns = leadingOf(inner, outer, operand);
-  direct = !needsWidening && windows.empty() && (byRows || byColumns);
+  direct = !needsWidening && !keepsFinite && windows.empty() && (byRows || byColumns);
   if (direct) {
     transposed = !byRows;
     leading = byRows.value_or(byColumns.value_or(1));
@@ -117,12 +123,13 @@ void Panel::store(T *data, int64_t origin, Interval rows, Interval columns, cons
   int64_t stride = inner.back().strides[operand];
   forEachRun(rows, columns, [&](int64_t to, int64_t from, int64_t length, Interval) {
     T *line = data + origin + to;
-    if (stride == 1 && !accumulate) {
+    if (stride == 1 && !accumulate && !keepsFinite) {
       std::copy_n(storage + from, length, line);
       return;
     }
     for (int64_t i = 0; i < length; ++i)
-      line[i * stride] = accumulate ? line[i * stride] + storage[from + i] : storage[from + i];
+      if (!keepsFinite || !std::isfinite(line[i * stride]))
+        line[i * stride] = accumulate ? line[i * stride] + storage[from + i] : storage[from + i];
   });
 }
 

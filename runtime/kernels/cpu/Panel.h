@@ -53,7 +53,7 @@ private:
   /// it is transposed. Neither nest is empty.
   Nest outer, inner;
   std::vector<Window> windows;
-  bool transposed = false, direct = false;
+  bool transposed = false, direct = false, keepsFinite;
   int64_t leading = 1;
 };
 

@@ -40,6 +40,8 @@ struct Product {
   /// In elements, by operand.
   std::array<int64_t, 3> offsets{};
   bool accumulate = false;
+  /// Writes only over elements that hold an infinity or NaN.
+  bool keepsFinite = false;
 };
 
 std::vector<Product> productsOf(const Matmul &matmul);

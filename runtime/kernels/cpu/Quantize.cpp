@@ -250,16 +250,6 @@ constexpr std::array runners{runOnBaseline};
 
 } // namespace
 
-VectorUnit bestVectorUnit() {
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
-    return VectorUnit::Avx512;
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("f16c"))
-    return VectorUnit::Avx2;
-#endif
-  return VectorUnit::Baseline;
-}
-
 Status quantizeOnCpu(const Quantization &how, ElementType type,
                      std::span<const GroupSegment> segments, VectorUnit unit) {
   assert(unit <= bestVectorUnit());

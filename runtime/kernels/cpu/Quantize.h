@@ -3,15 +3,11 @@
 #define SHOAL_RUNTIME_KERNELS_CPU_QUANTIZE_H
 
 #include "shoal/runtime/Device.h"
+#include "support/VectorUnit.h"
 
 namespace shoal::runtime {
 
-/// Each includes those before it, and all give the same codes.
-enum class VectorUnit : uint8_t { Baseline, Avx2, Avx512 };
-
-VectorUnit bestVectorUnit();
-
-/// Device::quantize, on the calling thread.
+/// Device::quantize, on the calling thread. All units give the same codes.
 Status quantizeOnCpu(const Quantization &how, ElementType type,
                      std::span<const GroupSegment> segments, VectorUnit unit = bestVectorUnit());
 

@@ -1,0 +1,267 @@
+#include "kernels/cpu/Winograd.h"
+
+namespace shoal::runtime {
+namespace {
+
+using namespace winograd;
+
+/// Below these, the transforms cost more than the multiplications save.
+constexpr int64_t minChannels = 16, minPixels = 192, minSide = 4;
+/// The points of a block stay near the second-level cache.
+constexpr int64_t maxBlockChannels = 128;
+
+/// The size of as few nearly equal parts as `most` allows.
+int64_t evenPart(int64_t extent, int64_t most) { return ceilDiv(extent, ceilDiv(extent, most)); }
+
+int64_t channelBlock(int64_t channels) {
+  return roundUp(evenPart(channels, maxBlockChannels), vectorChannels);
+}
+
+Interval blockAt(int64_t index, int64_t size, int64_t extent) {
+  return {index * size, std::min(extent, (index + 1) * size)};
+}
+
+/// Strides of an odd number of cache lines keep lines and points out of each other's cache sets.
+Points layOut(int64_t lines, int64_t channels) {
+  int64_t lineStride = channels | vectorChannels;
+  return {nullptr, lineStride, (lines * lineStride) | vectorChannels};
+}
+
+} // namespace
+
+/// One thread's work on a block of output channels.
+class Winograd::Task {
+public:
+  Task(const Winograd &plan, const Operands &operands, std::byte *workspace)
+      : plan(plan), inputData(writable(operands.lhs)),
+        filterData(writable(plan.isGradient ? operands.out : operands.rhs)),
+        outputData(writable(plan.isGradient ? operands.rhs : operands.out)),
+        points(pointsOf(plan)) {
+    auto *unused = reinterpret_cast<float *>(workspace);
+    for (Points &each : points)
+      each.data = std::exchange(unused, unused + pointCount * each.pointStride);
+  }
+
+  static std::array<Points, 3> pointsOf(const Winograd &plan) {
+    int64_t tiles = plan.groupPatches * plan.patchRows * plan.patchColumns;
+    return {layOut(tiles, plan.inputBlock), layOut(plan.inputBlock, plan.outputBlock),
+            layOut(tiles, plan.outputBlock)};
+  }
+
+  void run(int64_t index) {
+    int64_t outputBlocks = ceilDiv(plan.filter.shape[0], plan.outputBlock);
+    outputs = blockAt(index % outputBlocks, plan.outputBlock, plan.filter.shape[0]);
+    if (plan.isGradient)
+      sumGradient(index / outputBlocks);
+    else
+      convolve(index / outputBlocks);
+  }
+
+  bool succeeded = true, isFinite = true;
+
+private:
+  enum Role : uint8_t { Input, Filter, Output };
+
+  /// A box serves both ways; only results are written.
+  static float *writable(const void *data) {
+    return static_cast<float *>(const_cast<void *>(data));
+  }
+
+  void convolve(int64_t share) {
+    for (int64_t block = 0; block * plan.inputBlock < plan.filter.shape[1]; ++block) {
+      inputs = blockAt(block, plan.inputBlock, plan.filter.shape[1]);
+      transformFilters(Transform::FromFilter);
+      for (int64_t group = share; group < plan.groups; group += plan.shares) {
+        int64_t tiles = transformGroup(Transform::FromImage, group);
+        for (int64_t point = 0; point < pointCount; ++point)
+          succeeded &= gemm(preferredGemmLibrary(), {tiles, outputs.size(), inputs.size()},
+                            matrix<const float>(Input, point), matrix<const float>(Filter, point),
+                            matrix<float>(Output, point), false);
+        transformGroup(block == 0 ? Transform::ToImage : Transform::AddToImage, group);
+      }
+    }
+  }
+
+  void sumGradient(int64_t block) {
+    inputs = blockAt(block, plan.inputBlock, plan.filter.shape[1]);
+    for (int64_t group = 0; group < plan.groups; ++group) {
+      int64_t tiles = transformGroup(Transform::FromImage, group);
+      transformGroup(Transform::FromGradient, group);
+      for (int64_t point = 0; point < pointCount; ++point)
+        succeeded &=
+            gemm(preferredGemmLibrary(), {inputs.size(), outputs.size(), tiles},
+                 matrix<const float>(Input, point, true), matrix<const float>(Output, point),
+                 matrix<float>(Filter, point), group > 0);
+    }
+    transformFilters(Transform::ToFilter);
+  }
+
+  template <typename T>
+  GemmMatrix<T> matrix(Role role, int64_t point, bool transposed = false) const {
+    const Points &all = points[role];
+    return {all.data + point * all.pointStride, all.lineStride, transposed};
+  }
+
+  void transformFilters(Transform kind) {
+    const Shape &strides = plan.filter.strides;
+    for (int64_t channel = outputs.begin; channel < outputs.end; channel += vectorChannels)
+      for (int64_t line = inputs.begin; line < inputs.end; line += vectorChannels) {
+        int64_t lines = std::min(vectorChannels, inputs.end - line);
+        Box box{filterData + channel * strides[0] + line * strides[1],
+                std::min(vectorChannels, outputs.end - channel),
+                strides[0],
+                {lines, 3, 3},
+                {strides[1], strides[2], strides[3]}};
+        isFinite &= transform(plan.unit, kind, box, {lines, 1},
+                              points[Filter].at(line - inputs.begin, channel - outputs.begin));
+      }
+  }
+
+  /// Returns how many tiles the group has.
+  int64_t transformGroup(Transform kind, int64_t group) {
+    int64_t perImage = plan.patchesDown * plan.patchesAcross, tiles = 0;
+    Interval patches = blockAt(group, plan.groupPatches, plan.output.shape[0] * perImage);
+    for (int64_t patch = patches.begin; patch < patches.end; ++patch)
+      tiles += transformPatch(
+          kind, patch / perImage,
+          blockAt(patch % perImage / plan.patchesAcross, 2 * plan.patchRows, plan.output.shape[2]),
+          blockAt(patch % plan.patchesAcross, 2 * plan.patchColumns, plan.output.shape[3]), tiles);
+    return tiles;
+  }
+
+  /// `rows` and `columns` are the output's.
+  int64_t transformPatch(Transform kind, int64_t image, Interval rows, Interval columns,
+                         int64_t firstTile) {
+    bool isInput = kind == Transform::FromImage;
+    const StridedTensor &tensor = isInput ? plan.input : plan.output;
+    Tiles tiles{ceilDiv(rows.size(), 2), ceilDiv(columns.size(), 2)};
+    if (isInput) {
+      tiles.top = moveToInput(rows, 0);
+      tiles.left = moveToInput(columns, 1);
+    }
+    const Shape &strides = tensor.strides;
+    float *corner = (isInput ? inputData : outputData) + image * strides[0] +
+                    rows.begin * strides[2] + columns.begin * strides[3];
+    Interval channels = isInput ? inputs : outputs;
+    for (int64_t channel = channels.begin; channel < channels.end; channel += vectorChannels) {
+      Box box{corner + channel * strides[1],
+              std::min(vectorChannels, channels.end - channel),
+              strides[1],
+              {1, rows.size(), columns.size()},
+              {0, strides[2], strides[3]}};
+      isFinite &=
+          transform(plan.unit, kind, box, tiles,
+                    points[isInput ? Input : Output].at(firstTile, channel - channels.begin));
+    }
+    return tiles.rows * tiles.columns;
+  }
+
+  /// Replaces outputs by the inputs that they read, and returns where the first window starts.
+  int64_t moveToInput(Interval &span, size_t dim) const {
+    int64_t first = span.begin - plan.lowPadding[dim];
+    int64_t end = std::min(first + span.size() + 2, plan.input.shape[dim + 2]);
+    span =
+        end > std::max<int64_t>(first, 0) ? Interval{std::max<int64_t>(first, 0), end} : Interval{};
+    return first - span.begin;
+  }
+
+  const Winograd &plan;
+  float *inputData, *filterData, *outputData;
+  std::array<Points, 3> points;
+  Interval inputs, outputs;
+};
+
+std::optional<Winograd> Winograd::of(const Convolution &op, int64_t threads, VectorUnit unit) {
+  const Shape ones{1, 1};
+  if (op.inputType != ElementType::F32 || op.windowStrides != ones || op.inputDilations != ones ||
+      op.filterDilations != ones || op.featureGroups != 1 || op.batchGroups != 1)
+    return std::nullopt;
+  auto isThreeByThree = [](const StridedTensor &tensor) {
+    return tensor.shape[2] == 3 && tensor.shape[3] == 3;
+  };
+  if (isThreeByThree(op.filter) == isThreeByThree(op.result))
+    return std::nullopt;
+
+  Winograd plan(op, isThreeByThree(op.result), unit);
+  const Shape &output = plan.output.shape;
+  if (std::min(plan.filter.shape[0], plan.filter.shape[1]) < minChannels ||
+      std::min(output[2], output[3]) < minSide || output[0] * output[2] * output[3] < minPixels ||
+      !plan.chooseBlocks(threads))
+    return std::nullopt;
+  for (Product &product : productsOf(op)) {
+    product.keepsFinite = true;
+    plan.repairs.emplace_back(std::move(product), threads);
+  }
+  return plan;
+}
+
+Winograd::Winograd(const Convolution &op, bool isGradient, VectorUnit unit)
+    : isGradient(isGradient), unit(unit), input(op.input),
+      filter(isGradient ? op.result : op.filter), output(isGradient ? op.filter : op.result),
+      lowPadding(op.lowPadding) {
+  if (isGradient)
+    for (StridedTensor *tensor : {&input, &filter, &output}) {
+      std::swap(tensor->shape[0], tensor->shape[1]);
+      std::swap(tensor->strides[0], tensor->strides[1]);
+    }
+}
+
+bool Winograd::chooseBlocks(int64_t threads) {
+  outputBlock = channelBlock(filter.shape[0]);
+  inputBlock = channelBlock(filter.shape[1]);
+
+  int64_t down = ceilDiv(output.shape[2], 2), across = ceilDiv(output.shape[3], 2);
+  patchColumns = evenPart(across, maxTiles);
+  patchRows = evenPart(down, maxTiles / patchColumns);
+  patchesDown = ceilDiv(down, patchRows);
+  patchesAcross = ceilDiv(across, patchColumns);
+  int64_t patches = output.shape[0] * patchesDown * patchesAcross;
+  groupPatches = evenPart(patches, maxTiles / (patchRows * patchColumns));
+  groups = ceilDiv(patches, groupPatches);
+
+  // Threads share the result, never the sum, so its order does not depend on timing.
+  while (taskCount() % threads != 0 && taskCount() < 4 * threads) {
+    int64_t &block = isGradient && inputBlock > outputBlock ? inputBlock : outputBlock;
+    if (!isGradient && shares < groups)
+      ++shares;
+    else if (block > minChannels)
+      block = roundUp(block / 2, vectorChannels);
+    else
+      break;
+  }
+  return 2 * taskCount() > threads;
+}
+
+int64_t Winograd::taskCount() const {
+  return ceilDiv(filter.shape[0], outputBlock) *
+         (isGradient ? ceilDiv(filter.shape[1], inputBlock) : shares);
+}
+
+int64_t Winograd::workspaceBytes() const {
+  int64_t bytes = 0;
+  for (const Points &points : Task::pointsOf(*this))
+    bytes += pointCount * points.pointStride * int64_t{sizeof(float)};
+  for (const Contraction &repair : repairs)
+    bytes = std::max(bytes, repair.workspaceBytes());
+  return bytes;
+}
+
+Status Winograd::run(const Operands &operands, ThreadPool &pool, const Workspace &workspace) const {
+  std::atomic<bool> succeeded = true, isFinite = true;
+  pool.forEach(taskCount(), [&](int64_t index, int64_t member) {
+    Task task(*this, operands, workspace.of(member));
+    task.run(index);
+    if (!task.succeeded)
+      succeeded = false;
+    if (!task.isFinite)
+      isFinite = false;
+  });
+  if (!succeeded)
+    return makeError("the matrix library ran out of memory");
+  if (!isFinite)
+    for (const Contraction &repair : repairs)
+      SHOAL_TRY(repair.run(operands, pool, workspace));
+  return {};
+}
+
+} // namespace shoal::runtime
