@@ -127,7 +127,11 @@ int64_t flopsOf(const Matmul &op) {
 
 int64_t flopsOf(const Convolution &op) {
   int64_t depth = elementCount(std::span(op.filter.shape).subspan(1));
-  return saturatingProduct({2, elementCount(op.result.shape), depth});
+  int64_t flops = saturatingProduct({2, elementCount(op.result.shape), depth});
+  // The zeros between a dilated input's elements are never multiplied.
+  for (int64_t dilation : op.inputDilations)
+    flops /= dilation;
+  return flops;
 }
 
 int64_t sentBytesOf(const Collective &op, const Mesh &mesh) {

@@ -214,6 +214,14 @@ TEST(Plan, CountsTripsAndTheCostliestBranch) {
   EXPECT_EQ(plan.peakBytes, (1 << 20) + 16);
 }
 
+TEST(Plan, CountsAStridedConvolutionAndItsGradientAlike) {
+  StridedTensor image{{}, {2, 5, 8}}, filter{{}, {5, 5, 4}}, halved{{}, {2, 5, 4}};
+  Convolution forward{ElementType::F32, image, filter, halved, {2}, {1}, {1}, {1}};
+  Convolution backward{ElementType::F32, halved, filter, image, {1}, {2}, {2}, {1}};
+  EXPECT_EQ(flopsOf(forward), 2 * (2 * 5 * 4) * (5 * 4));
+  EXPECT_EQ(flopsOf(backward), flopsOf(forward));
+}
+
 TEST(ProgramFile, KeepsAllOfAProgram) {
   Program program = programOf(3, everyKindOfInstruction());
   TensorInfo tensor{"w", ElementType::BF16, {4, 6}, {{1, 2, 1, {0}}}, 512};
