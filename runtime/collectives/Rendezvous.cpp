@@ -6,11 +6,13 @@
 namespace shoal::runtime {
 
 Rendezvous::Rendezvous(Topology topology, RankRange ranks)
-    : topology(std::move(topology)), ranks(ranks), started(ranks.count) {
+    : topology(std::move(topology)), ranks(ranks), attendance(ranks.count) {
   // More are made if a program ever has more collectives under way.
   constexpr int usualMeetings = 16;
   for (int count = 0; count < usualMeetings; ++count)
-    meetings.emplace_back().calls.resize(ranks.count);
+    meetings.emplace_back().seats = std::vector<Meeting::Seat>(ranks.count);
+  for (Attendance &each : attendance)
+    each.meetings.reserve(usualMeetings);
 }
 
 Meeting &Rendezvous::open(int64_t sequence, uint64_t signature) {
@@ -23,16 +25,21 @@ Meeting &Rendezvous::open(int64_t sequence, uint64_t signature) {
   }
   if (!spare) {
     spare = &meetings.emplace_back();
-    spare->calls.resize(ranks.count);
+    spare->seats = std::vector<Meeting::Seat>(ranks.count);
   }
-  spare->sequence = sequence;
+  // Others get to this meeting only through the mutex.
+  constexpr auto relaxed = std::memory_order_relaxed;
+  spare->sequence.store(sequence, relaxed);
   spare->signature = signature;
-  spare->departed = spare->arrived = spare->nextTask = spare->tasksDone = 0;
+  spare->arrived.store(0, relaxed);
+  spare->departed.store(0, relaxed);
+  spare->tasksDone.store(0, relaxed);
   return *spare;
 }
 
 Status Rendezvous::describeMismatch(int64_t rank, const Call &call, const Meeting &meeting) const {
-  auto other = std::ranges::find_if(meeting.calls, [](const Call *seen) { return seen; });
+  auto hasArrived = [&](const Attendance &each) { return each.started > meeting.sequence; };
+  int64_t other = std::ranges::find_if(attendance, hasArrived) - attendance.begin();
   auto describe = [](const Call &made) {
     int64_t elements = 0;
     for (const Buffer &buffer : made.buffers)
@@ -40,8 +47,8 @@ Status Rendezvous::describeMismatch(int64_t rank, const Call &call, const Meetin
     return concat(nameOf(made.kind), " of ", countOf(elements, "element"));
   };
   return makeError("the ranks are out of step: rank ", rank, " started ", describe(call),
-                   " where rank ", ranks.first + (other - meeting.calls.begin()), " started ",
-                   describe(**other));
+                   " where rank ", ranks.first + other, " started ",
+                   describe(*meeting.seats[other].call));
 }
 
 Status Rendezvous::arrive(int64_t rank, const Call &call) {
@@ -51,36 +58,38 @@ Status Rendezvous::arrive(int64_t rank, const Call &call) {
     return fail(status);
   uint64_t signature = signatureOf(call);
 
+  Attendance &own = attendance[rank - ranks.first];
   std::unique_lock lock(mutex);
   if (failed)
     return firstFailure;
-  Meeting &meeting = open(started[rank - ranks.first]++, signature);
+  Meeting &meeting = open(own.started, signature);
   if (meeting.signature != signature) {
     Status mismatch = describeMismatch(rank, call, meeting);
     lock.unlock();
     return fail(mismatch);
   }
-  meeting.calls[rank - ranks.first] = &call;
+  ++own.started;
+  Meeting::Seat &seat = meeting.seats[rank - ranks.first];
+  seat.call = &call;
+  seat.tasksTaken.store(0, std::memory_order_relaxed);
   bool isLast = ++meeting.arrived == ranks.count;
   lock.unlock();
+  own.meetings.push_back(&meeting);
   if (isLast)
     bell.ring();
   return {};
 }
 
 Result<Meeting *> Rendezvous::find(int64_t rank, const Call &call) {
-  if (ranks.contains(rank) && !failed) {
-    std::scoped_lock lock(mutex);
-    for (Meeting &meeting : meetings)
-      if (meeting.calls[rank - ranks.first] == &call)
-        return &meeting;
-  }
+  if (ranks.contains(rank) && !failed)
+    for (Meeting *meeting : attendance[rank - ranks.first].meetings)
+      if (meeting->seats[rank - ranks.first].call == &call)
+        return meeting;
   return fail(makeError("rank ", rank, " waits for a collective that it has not started"));
 }
 
 void Rendezvous::leave(int64_t rank, Meeting &meeting) {
-  std::scoped_lock lock(mutex);
-  meeting.calls[rank - ranks.first] = nullptr;
+  std::erase(attendance[rank - ranks.first].meetings, &meeting);
   if (++meeting.departed == ranks.count)
     meeting.sequence = -1;
 }
@@ -106,8 +115,8 @@ Status Rendezvous::awaitComplete(const Meeting &meeting) {
 
 Rendezvous::Laggard Rendezvous::slowestRank() {
   std::scoped_lock lock(mutex);
-  auto fewest = std::ranges::min_element(started);
-  return {ranks.first + (fewest - started.begin()), *fewest};
+  auto fewest = std::ranges::min_element(attendance, {}, &Attendance::started);
+  return {ranks.first + (fewest - attendance.begin()), fewest->started};
 }
 
 Status Rendezvous::fail(const Status &reason) {

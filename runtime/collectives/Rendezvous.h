@@ -10,19 +10,25 @@
 
 namespace shoal::runtime {
 
-/// One collective, from the first local rank's start to the end of the last one's wait.
-struct Meeting {
-  /// By local rank. Fixed from when all have arrived until the work is done.
-  std::vector<const Call *> calls;
-  /// How many collectives came before it, or -1 if the meeting is free for reuse.
-  int64_t sequence = -1;
-  uint64_t signature = 0;
-  int64_t departed = 0;
-  std::atomic<int64_t> arrived = 0;
-  /// For the back end to share out the work.
-  std::atomic<int64_t> nextTask = 0, tasksDone = 0;
+/// One collective, from the first local rank's start to the end of the last one's wait. It fills
+/// one cache line, since each line that ranks share adds to the time of a small collective.
+struct alignas(64) Meeting {
+  struct alignas(64) Seat {
+    /// Fixed from when all have arrived until the work is done.
+    const Call *call = nullptr;
+    /// For the back end: how many tasks of this rank's share of the work are taken.
+    std::atomic<int64_t> tasksTaken = 0;
+  };
 
-  bool isComplete() const { return arrived == std::ssize(calls); }
+  /// By local rank.
+  std::vector<Seat> seats;
+  /// How many collectives came before it, or -1 if the meeting is free for reuse.
+  std::atomic<int64_t> sequence = -1;
+  uint64_t signature = 0;
+  std::atomic<int32_t> arrived = 0, departed = 0;
+  std::atomic<int64_t> tasksDone = 0;
+
+  bool isComplete() const { return arrived == std::ssize(seats); }
 };
 
 class Rendezvous {
@@ -56,14 +62,21 @@ public:
   Status failure() const { return failed ? firstFailure : Status(); }
 
 private:
+  /// Only the rank's own calls change it.
+  struct alignas(64) Attendance {
+    /// Guarded by the mutex.
+    int64_t started = 0;
+    std::vector<Meeting *> meetings;
+  };
+
   Meeting &open(int64_t sequence, uint64_t signature);
   Status describeMismatch(int64_t rank, const Call &call, const Meeting &meeting) const;
 
-  SpinLock mutex;
   std::deque<Meeting> meetings;
-  std::vector<int64_t> started;
+  std::vector<Attendance> attendance;
   Status firstFailure;
   std::atomic<bool> failed = false;
+  alignas(64) SpinLock mutex;
 };
 
 } // namespace shoal::runtime

@@ -3,29 +3,44 @@
 #include <chrono>
 #include <climits>
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <system_error>
 #include <unistd.h>
 
 namespace shoal::runtime {
 
+/// A new thread may share its maker's core for many milliseconds. This moves it some cores on, but
+/// leaves it free: a fixed core could be the one that another process needs.
+static void moveAway(int makersCore, int64_t distance) {
+  cpu_set_t allowed, chosen;
+  if (makersCore < 0 || sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
+    return;
+  int core = makersCore;
+  for (distance %= CPU_COUNT(&allowed); distance > 0; distance -= CPU_ISSET(core, &allowed))
+    core = (core + 1) % CPU_SETSIZE;
+  CPU_ZERO(&chosen);
+  CPU_SET(core, &chosen);
+  if (sched_setaffinity(0, sizeof(chosen), &chosen) == 0)
+    sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
 double nowSeconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 void Bell::ring() {
+  if (sleepers == 0)
+    return;
   ++rings;
-  if (sleepers > 0)
-    syscall(SYS_futex, &rings, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
+  syscall(SYS_futex, &rings, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 
 void Bell::sleep(uint32_t seen, double seconds) {
   auto nanoseconds = static_cast<int64_t>(seconds * 1e9);
   timespec limit{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
-  ++sleepers;
   // However this ends, the caller looks at its condition again.
   syscall(SYS_futex, &rings, FUTEX_WAIT_PRIVATE, seen, &limit, nullptr, 0);
-  --sleepers;
 }
 
 Result<std::thread> startThread(std::function<void()> body) {
@@ -40,7 +55,8 @@ Result<std::thread> startThread(std::function<void()> body) {
 Result<std::unique_ptr<ThreadPool>> ThreadPool::create(int64_t size, void (*prepare)()) {
   std::unique_ptr<ThreadPool> pool(new ThreadPool);
   for (int64_t member = 1; member < size; ++member) {
-    SHOAL_LET(thread, startThread([team = pool.get(), member, prepare] {
+    SHOAL_LET(thread, startThread([team = pool.get(), member, prepare, core = sched_getcpu()] {
+                moveAway(core, member);
                 if (prepare)
                   prepare();
                 team->serve(member);

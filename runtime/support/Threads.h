@@ -64,7 +64,7 @@ private:
 /// Lets threads wait for a condition on atomics: they spin briefly, and then sleep.
 class Bell {
 public:
-  /// Call after changing what a waiter's condition reads.
+  /// Call after changing what a waiter's condition reads, with sequential consistency.
   void ring();
 
   /// Returns whether the condition holds; it may give up early, and does after `sleepSeconds`.
@@ -83,10 +83,11 @@ public:
   /// As `waitAWhile`, without the spinning.
   template <typename Condition>
   bool doze(const Condition &holds, double seconds) {
+    ++sleepers;
     uint32_t seen = rings.load();
-    if (holds())
-      return true;
-    sleep(seen, seconds);
+    if (!holds())
+      sleep(seen, seconds);
+    --sleepers;
     return holds();
   }
 

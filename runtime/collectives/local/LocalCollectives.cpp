@@ -12,43 +12,64 @@ namespace {
 
 constexpr int64_t tileBytes = 256 << 10;
 
-/// One rank's walk through the tiles of a collective, of which it does those that it can claim.
-class Worker {
+/// Carries out tiles for one rank. They are numbered by group, then move, then buffer, so that an
+/// even share of the numbers is mostly about one rank's own memory.
+class alignas(64) Worker {
 public:
   explicit Worker(int64_t ranks) {
     sources.reserve(ranks);
     targets.reserve(ranks);
   }
 
-  /// Returns how many tiles there are in all. It takes sizes from the rank's own call, since a
-  /// peer's may be gone unless this rank holds an unfinished tile.
-  int64_t work(Meeting &joined, const Call &own, const GroupTable &groups) {
+  /// Sizes come from the rank's own call, since a peer's may be gone unless this rank holds an
+  /// unfinished tile.
+  void join(Meeting &joined, const Call &call, const GroupTable &table) {
     meeting = &joined;
-    passed = finished = 0;
-    claimed = joined.nextTask++;
-    for (const std::vector<int64_t> &group : groups[own.group])
-      for (size_t buffer = 0; buffer < own.buffers.size(); ++buffer)
-        for (int64_t index = 0; index < moveCount(own, std::ssize(group)); ++index)
-          workOn(own, group, buffer, moveAt(own, std::ssize(group), index));
-    joined.tasksDone += finished;
-    return passed;
+    own = &call;
+    groups = table[call.group];
+    members = std::ssize(groups.front());
+    buffer = bufferStart = tilesPerMove = 0;
+    for (const Buffer &shape : call.buffers)
+      tilesPerMove += tilesOf(shape).size();
+    tasks = std::ssize(groups) * moveCount(call, members) * tilesPerMove;
+  }
+
+  bool isAllDone() const { return meeting->tasksDone == tasks; }
+
+  /// Does what is left of a rank's share, and returns whether that ended the collective.
+  bool workFor(int64_t rank) {
+    int64_t ranks = std::ssize(meeting->seats), finished = 0;
+    int64_t first = tasks * rank / ranks, count = tasks * (rank + 1) / ranks - first;
+    std::atomic<int64_t> &taken = meeting->seats[rank].tasksTaken;
+    for (int64_t task = 0; taken < count && (task = taken++) < count; ++finished)
+      workOn(first + task);
+    return finished > 0 && (meeting->tasksDone += finished) == tasks;
   }
 
 private:
-  void workOn(const Call &own, std::span<const int64_t> group, size_t buffer, const Move &move) {
-    const Buffer &shape = own.buffers[buffer];
-    Tiling tiles(blockOf(shape, move), tileBytes / elementBytes(shape.type));
-    for (; claimed < passed + tiles.size(); claimed = meeting->nextTask++, ++finished) {
-      Tile tile = tiles[claimed - passed];
-      carryOut(combinationOf(own, shape, move, tile), group, buffer, move, tile);
-    }
-    passed += tiles.size();
+  /// All moves of a call have blocks of one shape.
+  Tiling tilesOf(const Buffer &shape) const {
+    return {blockOf(shape, moveAt(*own, members, 0)), tileBytes / elementBytes(shape.type)};
   }
 
-  void carryOut(const Combination &how, std::span<const int64_t> group, size_t buffer,
-                const Move &move, const Tile &tile) {
-    int64_t members = std::ssize(group);
-    auto bufferOf = [&](int64_t member) { return meeting->calls[group[member]]->buffers[buffer]; };
+  void workOn(int64_t task) {
+    int64_t moves = moveCount(*own, members), place = task % tilesPerMove;
+    if (place < bufferStart)
+      buffer = bufferStart = 0;
+    Tiling tiles = tilesOf(own->buffers[buffer]);
+    for (; place >= bufferStart + tiles.size(); tiles = tilesOf(own->buffers[++buffer]))
+      bufferStart += tiles.size();
+    Move move = moveAt(*own, members, task / tilesPerMove % moves);
+    Tile tile = tiles[place - bufferStart];
+    carryOut(combinationOf(*own, own->buffers[buffer], move, tile),
+             groups[task / tilesPerMove / moves], move, tile);
+  }
+
+  void carryOut(const Combination &how, std::span<const int64_t> group, const Move &move,
+                const Tile &tile) {
+    auto bufferOf = [&](int64_t member) {
+      return meeting->seats[group[member]].call->buffers[buffer];
+    };
     sources.clear();
     targets.clear();
     for (int64_t member = move.from.first; member < move.from.end(); ++member)
@@ -68,8 +89,11 @@ private:
 
   std::vector<Rows> sources, targets;
   Meeting *meeting = nullptr;
-  int64_t passed = 0, claimed = 0;
-  alignas(64) int64_t finished = 0;
+  const Call *own = nullptr;
+  std::span<const std::vector<int64_t>> groups;
+  int64_t members = 0, tilesPerMove = 0, tasks = 0;
+  /// The last tile's buffer, and the number within a move of that buffer's first tile.
+  int64_t buffer = 0, bufferStart = 0;
 };
 
 class LocalCollectives final : public Collectives {
@@ -87,11 +111,17 @@ public:
   Status wait(int64_t rank, const Call &call) override {
     SHOAL_LET(meeting, rendezvous.find(rank, call));
     SHOAL_TRY(rendezvous.awaitComplete(*meeting));
-    int64_t tasks = workers[rank].work(*meeting, call, groups);
-    // Claimed tiles are always finished, so this wait needs no time-out.
-    auto isDone = [&] { return meeting->tasksDone == tasks; };
-    if (isDone())
+    Worker &worker = workers[rank];
+    worker.join(*meeting, call, groups);
+    auto isDone = [&] { return worker.isAllDone(); };
+    bool hasEnded = worker.workFor(rank);
+    // Peers that keep pace do their own shares, whose memory is in their caches.
+    if (!holdsShortly(isDone))
+      for (int64_t next = 1; next < rendezvous.ranks.count && !isDone(); ++next)
+        hasEnded |= worker.workFor((rank + next) % rendezvous.ranks.count);
+    if (hasEnded)
       rendezvous.bell.ring();
+    // Tiles that are taken are always finished, so this wait needs no time-out.
     rendezvous.bell.wait(isDone);
     rendezvous.leave(rank, *meeting);
     return {};

@@ -85,9 +85,9 @@ private:
       const Meeting *meeting = rendezvous.findComplete(completed);
       if (!meeting)
         return;
-      network.activity = nameOf(meeting->calls.front()->kind);
+      network.activity = nameOf(meeting->seats.front().call->kind);
       // An error has reached the rendezvous through the network.
-      for (const SpreadGroup &group : groups[meeting->calls.front()->group])
+      for (const SpreadGroup &group : groups[meeting->seats.front().call->group])
         if (!relay.run(*meeting, group).ok())
           return;
       network.activity = {};

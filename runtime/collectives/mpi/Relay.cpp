@@ -45,7 +45,7 @@ Relay::Relay(Network &network, RankRange localRanks, double timeoutSeconds)
 
 Status Relay::run(const Meeting &joined, const SpreadGroup &among) {
   meeting = &joined;
-  call = joined.calls.front();
+  call = joined.seats.front().call;
   group = &among;
   // Processes that disagree about the call then time out, and do not exchange nonsense.
   tag = Network::firstFreeTag +
@@ -177,7 +177,7 @@ void Relay::deliver(const Parcel &parcel) {
 }
 
 const Buffer &Relay::bufferOf(const Parcel &parcel, int64_t member) const {
-  return meeting->calls[group->ranks[member] - localRanks.first]->buffers[parcel.buffer];
+  return meeting->seats[group->ranks[member] - localRanks.first].call->buffers[parcel.buffer];
 }
 
 Members Relay::localPart(const Members &members) const {
