@@ -23,7 +23,7 @@ def train_step(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a name, or a folder")
-    parser.add_argument("--text", type=Path, default=Path(__file__).parents[2] / "README.md")
+    parser.add_argument("--text", type=Path, default=Path(__file__).parent / "../../README.md")
     parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--dropout", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--output", help="a folder for the tuned model")

@@ -38,7 +38,7 @@ def train_step(state: TrainState, text: jax.Array) -> tuple[TrainState, jax.Arra
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--text", type=Path, default=Path(__file__).parents[2] / "README.md")
+    parser.add_argument("--text", type=Path, default=Path(__file__).parent / "../../README.md")
     parser.add_argument("--steps", type=int, default=100)
     options = parser.parse_args()
 
