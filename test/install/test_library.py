@@ -114,6 +114,39 @@ def test_the_c_api_resumes_on_other_ranks_and_explains_misuse(run, prefix, examp
         api.library.shoalRunFree(each)
 
 
+class TensorInfo(ctypes.Structure):
+    _fields_ = (
+        ("name", ctypes.c_char_p),
+        ("type", ctypes.c_char_p),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("dimensions", ctypes.c_size_t),
+        ("size_bytes", ctypes.c_size_t),
+        ("state_result", ctypes.c_int64),
+    )
+
+
+def test_the_c_api_describes_a_program_in_memory(run, prefix, example):
+    api, size, program = Api(prefix), ctypes.c_size_t, ctypes.c_void_p()
+    data = compile_example(run, example, 3)[1].read_bytes()
+    with pytest.raises(RuntimeError, match="truncated"):
+        api("ProgramDecode", data, size(len(data) - 1), ctypes.byref(program))
+    api("ProgramDecode", data, size(len(data)), ctypes.byref(program))
+    counts = ["Ranks", "ArgumentCount", "ResultCount"]
+    assert [getattr(api.library, f"shoalProgram{name}")(program) for name in counts] == [3, 2, 1]
+
+    def describe(kind, index):
+        info = TensorInfo()
+        api(f"Program{kind}", program, size(index), ctypes.byref(info))
+        return info.type, info.shape[: info.dimensions], info.size_bytes, info.state_result
+
+    assert describe("Argument", 0) == (b"f32", [2], 8, 0)
+    assert describe("Argument", 1) == (b"f32", [5, 2], 40, -1)
+    assert describe("Result", 0) == (b"f32", [2], 8, -1)
+    with pytest.raises(RuntimeError, match="no result 1; the program has 1"):
+        describe("Result", 1)
+    api.library.shoalProgramFree(program)
+
+
 def test_the_plugin_gives_stock_mlir_opt_our_passes(run, prefix, llvm):
     plugin, step = prefix / "lib/libShoalPlugin.so", ROOT / "examples/tour.mlir"
     pipeline = "--pass-pipeline=builtin.module(shoal-parallelize{ranks=2 strategy=fsdp})"
