@@ -75,7 +75,10 @@ add_library(ShoalRuntime STATIC
   io/RandomArguments.cpp
   io/Safetensors.cpp
   io/Tensors.cpp
+  kernels/cpu/ChannelVectors.cpp
   kernels/cpu/Contraction.cpp
+  kernels/cpu/Depthwise.cpp
+  kernels/cpu/Method.cpp
   kernels/cpu/Panel.cpp
   kernels/cpu/Product.cpp
   kernels/cpu/Quantize.cpp

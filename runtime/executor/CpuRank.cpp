@@ -1,5 +1,6 @@
 #include "executor/CpuRank.h"
 
+#include "kernels/cpu/Gemm.h"
 #include "support/Text.h"
 
 #include <cstring>
@@ -51,18 +52,8 @@ void shareItems(ThreadPool &pool, int64_t items, int64_t trafficBytes, const Wor
 LoadedProgram::LoadedProgram(const Program &program, const ExecutorOptions &options)
     : program(program), options(options), table(program, options.timeoutSeconds) {
   auto prepare = [&](const auto &op) {
-    std::vector<Contraction> &parts = contractions[&op];
-    for (Product &product : productsOf(op)) {
-      parts.emplace_back(std::move(product), options.threads);
-      workspaceBytes = std::max(workspaceBytes, parts.back().workspaceBytes());
-    }
-  };
-  auto prepareConvolution = [&](const Convolution &op) {
-    std::optional<Winograd> winograd = Winograd::of(op, options.threads);
-    if (!winograd)
-      return prepare(op);
-    workspaceBytes = std::max(workspaceBytes, winograd->workspaceBytes());
-    winograds.emplace(&op, std::move(*winograd));
+    for (const auto &method : methods[&op] = methodsFor(op, options.threads))
+      workspaceBytes = std::max(workspaceBytes, method->workspaceBytes());
   };
   walk(program.step, [&](const Instruction &instruction) {
     if (const auto *launch = std::get_if<Launch>(&instruction.op))
@@ -70,7 +61,7 @@ LoadedProgram::LoadedProgram(const Program &program, const ExecutorOptions &opti
     else if (const auto *matmul = std::get_if<Matmul>(&instruction.op))
       prepare(*matmul);
     else if (const auto *convolution = std::get_if<Convolution>(&instruction.op))
-      prepareConvolution(*convolution);
+      prepare(*convolution);
   });
   for (const Kernel &kernel : program.kernels)
     workspaceBytes = std::max(workspaceBytes, kernel.scratchBytes);
@@ -173,10 +164,8 @@ Status CpuRank::run(const Copy &op) {
 Status CpuRank::contract(const void *op, const Address &lhs, const Address &rhs,
                          const Address &result) {
   Operands operands{resolve(lhs), resolve(rhs), resolve(result)};
-  if (auto found = loaded.winograds.find(op); found != loaded.winograds.end())
-    return found->second.run(operands, *pool, workspace);
-  for (const Contraction &contraction : loaded.contractions.at(op))
-    SHOAL_TRY(contraction.run(operands, *pool, workspace));
+  for (const auto &method : loaded.methods.at(op))
+    SHOAL_TRY(method->run(operands, *pool, workspace));
   return {};
 }
 

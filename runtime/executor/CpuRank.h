@@ -4,7 +4,7 @@
 
 #include "executor/CollectiveTable.h"
 #include "executor/HostCode.h"
-#include "kernels/cpu/Winograd.h"
+#include "kernels/cpu/Method.h"
 #include "shoal/runtime/Executor.h"
 #include "support/Memory.h"
 
@@ -18,9 +18,7 @@ struct LoadedProgram {
   ExecutorOptions options;
   CollectiveTable table;
   /// By Matmul or Convolution.
-  std::unordered_map<const void *, std::vector<Contraction>> contractions;
-  /// By Convolution, for those that have no contractions.
-  std::unordered_map<const void *, Winograd> winograds;
+  std::unordered_map<const void *, Methods> methods;
   int64_t workspaceBytes = 0;
   size_t mostBuffers = 0;
 

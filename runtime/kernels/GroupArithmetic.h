@@ -11,7 +11,7 @@
 #ifdef __CUDACC__
 #define SHOAL_INLINE __host__ __device__ __forceinline__
 #else
-#define SHOAL_INLINE [[gnu::always_inline]] inline
+#include "support/VectorUnit.h"
 #endif
 
 namespace shoal::runtime::quant {

@@ -1,5 +1,6 @@
 // Matmul and Convolution against their definitions. Inputs are small integers, so sums are exact.
 #include "kernels/cpu/Contraction.h"
+#include "kernels/cpu/Depthwise.h"
 #include "support/Elements.h"
 #include "support/Memory.h"
 #include "test/Testing.h"
@@ -65,8 +66,26 @@ protected:
     return array;
   }
 
-  template <typename Element>
-  void runAs(const std::vector<Product> &products, const Array &lhs, const Array &rhs, Array &out) {
+  template <typename Op>
+  Methods methodsOf(const Op &op, int64_t threads) {
+    Methods methods;
+    if constexpr (std::is_same_v<Op, Convolution>)
+      if (testsDepthwise) {
+        auto unit = static_cast<VectorUnit>(pick(0, static_cast<int>(bestVectorUnit())));
+        std::optional<Depthwise> method = Depthwise::of(op, unit);
+        EXPECT_TRUE(method);
+        if (method)
+          methods.push_back(std::make_unique<Depthwise>(*method));
+        return methods;
+      }
+    for (const Product &product : productsOf(op))
+      methods.push_back(
+          std::make_unique<Contraction>(product, threads, static_cast<GemmLibrary>(pick(0, 1))));
+    return methods;
+  }
+
+  template <typename Element, typename Op>
+  void runAs(const Op &op, const Array &lhs, const Array &rhs, Array &out) {
     auto convert = []<typename T>(const Array &array, T) {
       std::vector<T> values(array.values.size());
       for (size_t at = 0; at < values.size(); ++at)
@@ -77,13 +96,12 @@ protected:
     std::vector<Wide<Element>> result = convert(out, Wide<Element>{});
     std::unique_ptr<ThreadPool> pool = take(ThreadPool::create(pick(1, 3), prepareThreadForGemm));
     prepareThreadForGemm();
-    for (const Product &product : products) {
-      Contraction contraction(product, pool->size(), static_cast<GemmLibrary>(pick(0, 1)));
-      ASSERT_LE(contraction.workspaceBytes(), 16 << 20);
-      std::vector<std::byte> scratch(contraction.workspaceBytes() * pool->size(), std::byte{0xff});
+    for (const auto &method : methodsOf(op, pool->size())) {
+      ASSERT_LE(method->workspaceBytes(), 16 << 20);
+      std::vector<std::byte> scratch(method->workspaceBytes() * pool->size(), std::byte{0xff});
       ASSERT_TRUE(succeeds(
-          contraction.run({&left[Array::margin], &right[Array::margin], &result[Array::margin]},
-                          *pool, {scratch.data(), contraction.workspaceBytes()})));
+          method->run({&left[Array::margin], &right[Array::margin], &result[Array::margin]}, *pool,
+                      {scratch.data(), method->workspaceBytes()})));
     }
     out.values.assign(result.begin(), result.end());
   }
@@ -93,7 +111,7 @@ protected:
                     const Array &wanted) {
     withType(op.inputType, [&]<typename T>(T) {
       if constexpr (std::is_floating_point_v<Wide<T>>)
-        runAs<T>(productsOf(op), lhs, rhs, out);
+        runAs<T>(op, lhs, rhs, out);
     });
     for (size_t at = 0; at < out.values.size(); ++at)
       if (!std::isnan(out.values[at]) || !std::isnan(wanted.values[at]))
@@ -166,6 +184,7 @@ protected:
 
   ElementType anyFloat() { return std::array{F32, F32, F64, BF16, F16}[pick(0, 4)]; }
 
+  bool testsDepthwise = false;
   std::mt19937 random{1}; // NOLINT(bugprone-random-generator-seed): tests must repeat.
 };
 
@@ -232,6 +251,36 @@ TEST_F(ContractionTest, ConvolutionsOfAResidualNetwork) {
   Convolution depthwise = make({2, 300, 9, 9}, {300, 1, 3, 3}, {2, 300, 5, 5}, 2, 1, 1);
   depthwise.featureGroups = 300;
   checkConvolution(depthwise, {channelsLast, outputsLast, channelsLast});
+}
+
+TEST_F(ContractionTest, DepthwiseConvolutionsAndTheirFiltersGradients) {
+  testsDepthwise = true;
+  for (int trial = 0; trial < 60 && !HasFailure(); ++trial) {
+    Convolution op{F32};
+    int64_t channels = std::array{9, 16, 19}[pick(0, 2)], batch = pick(1, 2);
+    bool isGradient = trial % 2 == 1;
+    (isGradient ? op.batchGroups : op.featureGroups) = channels;
+    op.input.shape = isGradient ? Shape{channels, batch} : Shape{batch, channels};
+    op.filter.shape = {channels, isGradient ? batch : 1};
+    op.result.shape = {isGradient ? 1 : batch, channels};
+    // The last two pairs of trials have more than one patch, across and down.
+    bool isLong = trial >= 56;
+    for (int64_t dims = isLong ? trial / 2 - 27 : pick(1, 2); dims > 0; --dims) {
+      int64_t results = !isLong ? pick(1, 6) : trial < 58 ? 400 : 12;
+      int64_t stride = isLong ? 3 : pick(1, 3), dilation = pick(1, 2), taps = pick(1, 3);
+      op.inputDilations.push_back(pick(0, 1) ? 1 : pick(2, 3));
+      op.input.shape.push_back(results * stride / op.inputDilations.back() + pick(0, 3));
+      op.lowPadding.push_back(pick(-2, 4));
+      op.filter.shape.push_back(isGradient ? results : taps);
+      op.result.shape.push_back(isGradient ? taps : results);
+      op.windowStrides.push_back(isGradient ? dilation : stride);
+      op.filterDilations.push_back(isGradient ? stride : dilation);
+    }
+    Shape rowMajor(op.input.shape.size());
+    std::iota(rowMajor.rbegin(), rowMajor.rend(), 0);
+    checkConvolution(op, trial % 3 == 0 ? std::array{rowMajor, rowMajor, rowMajor}
+                                        : std::array<Shape, 3>{});
+  }
 }
 
 TEST_F(ContractionTest, OffsetsMayPassTwoToThe31) {

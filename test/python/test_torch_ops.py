@@ -214,11 +214,12 @@ def test_values_and_gradients(name):
         lambda: nn.utils.parametrizations.weight_norm(nn.Linear(6, 3)),
         lambda: nn.utils.spectral_norm(nn.Linear(6, 3)),
         lambda: nn.InstanceNorm1d(5, affine=True, track_running_stats=True),
-        # The last layer is large enough for Winograd's method.
+        # Large enough for Winograd's method and the depthwise one.
         lambda: nn.Sequential(
             nn.Unflatten(1, (1, 5)),
             nn.ConvTranspose2d(1, 20, 3, stride=2),
             nn.Conv2d(20, 18, 3, padding=1),
+            nn.Conv2d(18, 18, 5, stride=2, padding=1, groups=18),
         ),
     ],
 )

@@ -1,34 +1,18 @@
-// Runs a Matmul or Convolution on a rank's threads.
+// Any Matmul or Convolution, as products of tiles that are copied where they must be.
 #ifndef SHOAL_RUNTIME_KERNELS_CPU_CONTRACTION_H
 #define SHOAL_RUNTIME_KERNELS_CPU_CONTRACTION_H
 
+#include "kernels/cpu/Method.h"
 #include "kernels/cpu/Panel.h"
-#include "support/Threads.h"
 
 namespace shoal::runtime {
 
-/// Memory that each member of a pool has to itself, aligned to 64 bytes.
-struct Workspace {
-  std::byte *data = nullptr;
-  int64_t bytesPerThread = 0;
-
-  std::byte *of(int64_t member) const { return data + member * bytesPerThread; }
-};
-
-struct Operands {
-  const void *lhs = nullptr, *rhs = nullptr;
-  void *out = nullptr;
-};
-
-/// Everything about a product that does not depend on where its operands are. Ranks share it.
-class Contraction {
+class Contraction final : public Method {
 public:
   Contraction(Product product, int64_t threads, GemmLibrary library = preferredGemmLibrary());
 
-  /// Per thread; a few MiB at most, whatever the sizes.
-  int64_t workspaceBytes() const;
-
-  Status run(const Operands &operands, ThreadPool &pool, const Workspace &workspace) const;
+  int64_t workspaceBytes() const override;
+  Status run(const Operands &operands, ThreadPool &pool, const Workspace &workspace) const override;
 
 private:
   void chooseTiles(int64_t threads);

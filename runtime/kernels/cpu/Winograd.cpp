@@ -10,15 +10,8 @@ constexpr int64_t minChannels = 16, minPixels = 192, minSide = 4;
 /// The points of a block stay near the second-level cache.
 constexpr int64_t maxBlockChannels = 128;
 
-/// The size of as few nearly equal parts as `most` allows.
-int64_t evenPart(int64_t extent, int64_t most) { return ceilDiv(extent, ceilDiv(extent, most)); }
-
 int64_t channelBlock(int64_t channels) {
   return roundUp(evenPart(channels, maxBlockChannels), vectorChannels);
-}
-
-Interval blockAt(int64_t index, int64_t size, int64_t extent) {
-  return {index * size, std::min(extent, (index + 1) * size)};
 }
 
 /// Strides of an odd number of cache lines keep lines and points out of each other's cache sets.
@@ -33,10 +26,7 @@ Points layOut(int64_t lines, int64_t channels) {
 class Winograd::Task {
 public:
   Task(const Winograd &plan, const Operands &operands, std::byte *workspace)
-      : plan(plan), inputData(writable(operands.lhs)),
-        filterData(writable(plan.isGradient ? operands.out : operands.rhs)),
-        outputData(writable(plan.isGradient ? operands.rhs : operands.out)),
-        points(pointsOf(plan)) {
+      : plan(plan), form(plan.form), data(form.dataOf(operands)), points(pointsOf(plan)) {
     auto *unused = reinterpret_cast<float *>(workspace);
     for (Points &each : points)
       each.data = std::exchange(unused, unused + pointCount * each.pointStride);
@@ -49,9 +39,9 @@ public:
   }
 
   void run(int64_t index) {
-    int64_t outputBlocks = ceilDiv(plan.filter.shape[0], plan.outputBlock);
-    outputs = blockAt(index % outputBlocks, plan.outputBlock, plan.filter.shape[0]);
-    if (plan.isGradient)
+    int64_t outputBlocks = ceilDiv(form.filter.shape[0], plan.outputBlock);
+    outputs = blockAt(index % outputBlocks, plan.outputBlock, form.filter.shape[0]);
+    if (form.isGradient)
       sumGradient(index / outputBlocks);
     else
       convolve(index / outputBlocks);
@@ -62,14 +52,9 @@ public:
 private:
   enum Role : uint8_t { Input, Filter, Output };
 
-  /// A box serves both ways; only results are written.
-  static float *writable(const void *data) {
-    return static_cast<float *>(const_cast<void *>(data));
-  }
-
   void convolve(int64_t share) {
-    for (int64_t block = 0; block * plan.inputBlock < plan.filter.shape[1]; ++block) {
-      inputs = blockAt(block, plan.inputBlock, plan.filter.shape[1]);
+    for (int64_t block = 0; block * plan.inputBlock < form.filter.shape[1]; ++block) {
+      inputs = blockAt(block, plan.inputBlock, form.filter.shape[1]);
       transformFilters(Transform::FromFilter);
       for (int64_t group = share; group < plan.groups; group += plan.shares) {
         int64_t tiles = transformGroup(Transform::FromImage, group);
@@ -83,7 +68,7 @@ private:
   }
 
   void sumGradient(int64_t block) {
-    inputs = blockAt(block, plan.inputBlock, plan.filter.shape[1]);
+    inputs = blockAt(block, plan.inputBlock, form.filter.shape[1]);
     for (int64_t group = 0; group < plan.groups; ++group) {
       int64_t tiles = transformGroup(Transform::FromImage, group);
       transformGroup(Transform::FromGradient, group);
@@ -103,15 +88,15 @@ private:
   }
 
   void transformFilters(Transform kind) {
-    const Shape &strides = plan.filter.strides;
+    const Shape &strides = form.filter.strides;
     for (int64_t channel = outputs.begin; channel < outputs.end; channel += vectorChannels)
       for (int64_t line = inputs.begin; line < inputs.end; line += vectorChannels) {
         int64_t lines = std::min(vectorChannels, inputs.end - line);
-        Box box{filterData + channel * strides[0] + line * strides[1],
-                std::min(vectorChannels, outputs.end - channel),
-                strides[0],
-                {lines, 3, 3},
-                {strides[1], strides[2], strides[3]}};
+        ChannelBox box{data.filter + channel * strides[0] + line * strides[1],
+                       std::min(vectorChannels, outputs.end - channel),
+                       strides[0],
+                       {lines, 3, 3},
+                       {strides[1], strides[2], strides[3]}};
         isFinite &= transform(plan.unit, kind, box, {lines, 1},
                               points[Filter].at(line - inputs.begin, channel - outputs.begin));
       }
@@ -120,12 +105,12 @@ private:
   /// Returns how many tiles the group has.
   int64_t transformGroup(Transform kind, int64_t group) {
     int64_t perImage = plan.patchesDown * plan.patchesAcross, tiles = 0;
-    Interval patches = blockAt(group, plan.groupPatches, plan.output.shape[0] * perImage);
+    Interval patches = blockAt(group, plan.groupPatches, form.result.shape[0] * perImage);
     for (int64_t patch = patches.begin; patch < patches.end; ++patch)
       tiles += transformPatch(
           kind, patch / perImage,
-          blockAt(patch % perImage / plan.patchesAcross, 2 * plan.patchRows, plan.output.shape[2]),
-          blockAt(patch % plan.patchesAcross, 2 * plan.patchColumns, plan.output.shape[3]), tiles);
+          blockAt(patch % perImage / plan.patchesAcross, 2 * plan.patchRows, form.result.shape[2]),
+          blockAt(patch % plan.patchesAcross, 2 * plan.patchColumns, form.result.shape[3]), tiles);
     return tiles;
   }
 
@@ -133,22 +118,22 @@ private:
   int64_t transformPatch(Transform kind, int64_t image, Interval rows, Interval columns,
                          int64_t firstTile) {
     bool isInput = kind == Transform::FromImage;
-    const StridedTensor &tensor = isInput ? plan.input : plan.output;
+    const StridedTensor &tensor = isInput ? form.input : form.result;
     Tiles tiles{ceilDiv(rows.size(), 2), ceilDiv(columns.size(), 2)};
     if (isInput) {
       tiles.top = moveToInput(rows, 0);
       tiles.left = moveToInput(columns, 1);
     }
     const Shape &strides = tensor.strides;
-    float *corner = (isInput ? inputData : outputData) + image * strides[0] +
+    float *corner = (isInput ? data.input : data.result) + image * strides[0] +
                     rows.begin * strides[2] + columns.begin * strides[3];
     Interval channels = isInput ? inputs : outputs;
     for (int64_t channel = channels.begin; channel < channels.end; channel += vectorChannels) {
-      Box box{corner + channel * strides[1],
-              std::min(vectorChannels, channels.end - channel),
-              strides[1],
-              {1, rows.size(), columns.size()},
-              {0, strides[2], strides[3]}};
+      ChannelBox box{corner + channel * strides[1],
+                     std::min(vectorChannels, channels.end - channel),
+                     strides[1],
+                     {1, rows.size(), columns.size()},
+                     {0, strides[2], strides[3]}};
       isFinite &=
           transform(plan.unit, kind, box, tiles,
                     points[isInput ? Input : Output].at(firstTile, channel - channels.begin));
@@ -158,15 +143,16 @@ private:
 
   /// Replaces outputs by the inputs that they read, and returns where the first window starts.
   int64_t moveToInput(Interval &span, size_t dim) const {
-    int64_t first = span.begin - plan.lowPadding[dim];
-    int64_t end = std::min(first + span.size() + 2, plan.input.shape[dim + 2]);
+    int64_t first = span.begin - form.lowPadding[dim];
+    int64_t end = std::min(first + span.size() + 2, form.input.shape[dim + 2]);
     span =
         end > std::max<int64_t>(first, 0) ? Interval{std::max<int64_t>(first, 0), end} : Interval{};
     return first - span.begin;
   }
 
   const Winograd &plan;
-  float *inputData, *filterData, *outputData;
+  const ForwardForm &form;
+  ForwardForm::Data data;
   std::array<Points, 3> points;
   Interval inputs, outputs;
 };
@@ -182,9 +168,9 @@ std::optional<Winograd> Winograd::of(const Convolution &op, int64_t threads, Vec
   if (isThreeByThree(op.filter) == isThreeByThree(op.result))
     return std::nullopt;
 
-  Winograd plan(op, isThreeByThree(op.result), unit);
-  const Shape &output = plan.output.shape;
-  if (std::min(plan.filter.shape[0], plan.filter.shape[1]) < minChannels ||
+  Winograd plan({op, isThreeByThree(op.result)}, unit);
+  const Shape &output = plan.form.result.shape;
+  if (std::min(plan.form.filter.shape[0], plan.form.filter.shape[1]) < minChannels ||
       std::min(output[2], output[3]) < minSide || output[0] * output[2] * output[3] < minPixels ||
       !plan.chooseBlocks(threads))
     return std::nullopt;
@@ -195,34 +181,23 @@ std::optional<Winograd> Winograd::of(const Convolution &op, int64_t threads, Vec
   return plan;
 }
 
-Winograd::Winograd(const Convolution &op, bool isGradient, VectorUnit unit)
-    : isGradient(isGradient), unit(unit), input(op.input),
-      filter(isGradient ? op.result : op.filter), output(isGradient ? op.filter : op.result),
-      lowPadding(op.lowPadding) {
-  if (isGradient)
-    for (StridedTensor *tensor : {&input, &filter, &output}) {
-      std::swap(tensor->shape[0], tensor->shape[1]);
-      std::swap(tensor->strides[0], tensor->strides[1]);
-    }
-}
-
 bool Winograd::chooseBlocks(int64_t threads) {
-  outputBlock = channelBlock(filter.shape[0]);
-  inputBlock = channelBlock(filter.shape[1]);
+  outputBlock = channelBlock(form.filter.shape[0]);
+  inputBlock = channelBlock(form.filter.shape[1]);
 
-  int64_t down = ceilDiv(output.shape[2], 2), across = ceilDiv(output.shape[3], 2);
+  int64_t down = ceilDiv(form.result.shape[2], 2), across = ceilDiv(form.result.shape[3], 2);
   patchColumns = evenPart(across, maxTiles);
   patchRows = evenPart(down, maxTiles / patchColumns);
   patchesDown = ceilDiv(down, patchRows);
   patchesAcross = ceilDiv(across, patchColumns);
-  int64_t patches = output.shape[0] * patchesDown * patchesAcross;
+  int64_t patches = form.result.shape[0] * patchesDown * patchesAcross;
   groupPatches = evenPart(patches, maxTiles / (patchRows * patchColumns));
   groups = ceilDiv(patches, groupPatches);
 
   // Threads share the result, never the sum, so its order does not depend on timing.
   while (taskCount() % threads != 0 && taskCount() < 4 * threads) {
-    int64_t &block = isGradient && inputBlock > outputBlock ? inputBlock : outputBlock;
-    if (!isGradient && shares < groups)
+    int64_t &block = form.isGradient && inputBlock > outputBlock ? inputBlock : outputBlock;
+    if (!form.isGradient && shares < groups)
       ++shares;
     else if (block > minChannels)
       block = roundUp(block / 2, vectorChannels);
@@ -233,8 +208,8 @@ bool Winograd::chooseBlocks(int64_t threads) {
 }
 
 int64_t Winograd::taskCount() const {
-  return ceilDiv(filter.shape[0], outputBlock) *
-         (isGradient ? ceilDiv(filter.shape[1], inputBlock) : shares);
+  return ceilDiv(form.filter.shape[0], outputBlock) *
+         (form.isGradient ? ceilDiv(form.filter.shape[1], inputBlock) : shares);
 }
 
 int64_t Winograd::workspaceBytes() const {

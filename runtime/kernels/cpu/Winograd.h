@@ -4,37 +4,32 @@
 #define SHOAL_RUNTIME_KERNELS_CPU_WINOGRAD_H
 
 #include "kernels/cpu/Contraction.h"
+#include "kernels/cpu/ForwardForm.h"
 #include "kernels/cpu/WinogradTransforms.h"
 
 #include <optional>
 
 namespace shoal::runtime {
 
-class Winograd {
+class Winograd final : public Method {
 public:
   /// Nothing if the convolution is of another form, or too small to gain.
   static std::optional<Winograd> of(const Convolution &op, int64_t threads,
                                     VectorUnit unit = bestVectorUnit());
 
-  /// Per thread; a few MiB at most, whatever the sizes.
-  int64_t workspaceBytes() const;
-
-  Status run(const Operands &operands, ThreadPool &pool, const Workspace &workspace) const;
+  int64_t workspaceBytes() const override;
+  Status run(const Operands &operands, ThreadPool &pool, const Workspace &workspace) const override;
 
 private:
   class Task;
 
-  Winograd(const Convolution &op, bool isGradient, VectorUnit unit);
+  Winograd(ForwardForm form, VectorUnit unit) : form(std::move(form)), unit(unit) {}
   /// Returns whether all threads have work.
   bool chooseBlocks(int64_t threads);
   int64_t taskCount() const;
 
-  /// Whether the filter is the result, and the output is its given gradient.
-  bool isGradient;
+  ForwardForm form;
   VectorUnit unit;
-  /// As a forward convolution has them.
-  StridedTensor input, filter, output;
-  Shape lowPadding;
 
   /// An image's tiles are cut into patches of this size, and a group of patches is multiplied at
   /// once, for a block of input and output channels.

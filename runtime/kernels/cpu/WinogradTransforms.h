@@ -3,14 +3,11 @@
 #ifndef SHOAL_RUNTIME_KERNELS_CPU_WINOGRADTRANSFORMS_H
 #define SHOAL_RUNTIME_KERNELS_CPU_WINOGRADTRANSFORMS_H
 
-#include "support/VectorUnit.h"
-
-#include <array>
-#include <cstdint>
+#include "kernels/cpu/ChannelVectors.h"
 
 namespace shoal::runtime::winograd {
 
-constexpr int64_t pointCount = 16, vectorChannels = 16;
+constexpr int64_t pointCount = 16;
 /// The most tiles of an image in one call of `transform`. Of filters, `vectorChannels` are.
 constexpr int64_t maxTiles = 64;
 
@@ -26,17 +23,8 @@ enum class Transform : uint8_t {
   ToFilter
 };
 
-/// At most `vectorChannels` channels of a part of an operand. Its planes count as one image, each
-/// below the one before. Strides are in elements.
-struct Box {
-  float *data = nullptr;
-  int64_t channels = 0, channelStride = 0;
-  /// Planes, rows and columns.
-  std::array<int64_t, 3> extents{}, strides{};
-};
-
-/// The first tile's corner is at (top, left) of the box. Outside the box, tiles read zeros and
-/// write nothing.
+/// A box's planes count as one image, each below the one before, in which the first tile's corner
+/// is at (top, left). Outside the box, tiles read zeros and write nothing.
 struct Tiles {
   int64_t rows = 0, columns = 0, top = 0, left = 0;
 };
@@ -52,7 +40,7 @@ struct Points {
 };
 
 /// Returns whether all that it wrote into the box is finite.
-bool transform(VectorUnit unit, Transform kind, const Box &box, const Tiles &tiles,
+bool transform(VectorUnit unit, Transform kind, const ChannelBox &box, const Tiles &tiles,
                const Points &points);
 
 } // namespace shoal::runtime::winograd

@@ -1,0 +1,37 @@
+#include "kernels/cpu/Method.h"
+
+#include "kernels/cpu/Depthwise.h"
+#include "kernels/cpu/Winograd.h"
+
+namespace shoal::runtime {
+namespace {
+
+Methods contractionsOf(std::vector<Product> products, int64_t threads) {
+  Methods methods;
+  for (Product &product : products)
+    methods.push_back(std::make_unique<Contraction>(std::move(product), threads));
+  return methods;
+}
+
+template <typename Kind>
+Methods only(Kind method) {
+  Methods methods;
+  methods.push_back(std::make_unique<Kind>(std::move(method)));
+  return methods;
+}
+
+} // namespace
+
+Methods methodsFor(const Matmul &op, int64_t threads) {
+  return contractionsOf(productsOf(op), threads);
+}
+
+Methods methodsFor(const Convolution &op, int64_t threads) {
+  if (std::optional<Winograd> winograd = Winograd::of(op, threads))
+    return only(std::move(*winograd));
+  if (std::optional<Depthwise> depthwise = Depthwise::of(op))
+    return only(std::move(*depthwise));
+  return contractionsOf(productsOf(op), threads);
+}
+
+} // namespace shoal::runtime
