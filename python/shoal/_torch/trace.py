@@ -176,13 +176,13 @@ def _repeatable() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _plain_kernels() -> Iterator[None]:
-    """Attention and RNNs as the simple ops that they are made of."""
+    """RNNs as the simple ops that they are made of, and attention in a form that we lower."""
     was_enabled = torch._C._get_mkldnn_enabled()
     torch._C._set_mkldnn_enabled(False)
     try:
         # A distribution would otherwise branch on whether its arguments are valid.
         unchecked = mock.patch.object(torch.distributions.Distribution, "_validate_args", False)
-        with sdpa_kernel(SDPBackend.MATH), unchecked:
+        with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]), unchecked:
             yield
     finally:
         torch._C._set_mkldnn_enabled(was_enabled)

@@ -1,8 +1,20 @@
 """Lowers ATen ops to StableHLO."""
 
-from . import creation, elementwise, indexing, norms, products, random, reductions, shapes, windows
+from . import (
+    attention,
+    creation,
+    elementwise,
+    indexing,
+    norms,
+    products,
+    random,
+    reductions,
+    shapes,
+    windows,
+)
 
 __all__ = [
+    "attention",
     "creation",
     "elementwise",
     "indexing",

@@ -1,0 +1,148 @@
+"""Fused attention, on tensors of batch, heads, tokens and features.
+
+Long sequences go block by block, so that no whole score matrix is held and causal attention skips
+most of what it would mask. The forward pass cuts the queries and the backward pass the keys, so the
+compiler cannot merge their scores. A short sequence is one block, and there it does.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import torch
+
+from . import hlo
+from .hlo import Value
+from .table import lowers
+
+_LONGEST_WHOLE, _LEAST_BLOCK, _MOST_BLOCKS = 512, 256, 16
+_HEADS, _TOKENS, _FEATURES = 1, 2, 3
+_BATCH = (0, _HEADS), (0, _HEADS)
+
+
+def _blocks(tokens: int) -> list[range]:
+    if tokens <= _LONGEST_WHOLE:
+        return [range(tokens)]
+    size = math.ceil(tokens / min(_MOST_BLOCKS, math.ceil(tokens / _LEAST_BLOCK)))
+    return [range(start, min(start + size, tokens)) for start in range(0, tokens, size)]
+
+
+def _cut(x: Value, tokens: range, dim: int = _TOKENS) -> Value:
+    return x.slice(dim, tokens.start, tokens.stop)
+
+
+def _along_rows(x: Value, like: Value) -> Value:
+    return x.expand(like.shape, range(x.ndim))
+
+
+def _for_each_head(x: Value, heads: int) -> Value:
+    """Neighbouring heads may share their keys and values."""
+    batch, shared, *rest = x.shape
+    if shared == heads:
+        return x
+    spread = x.expand([batch, shared, heads // shared, *rest], [0, 1, 3, 4])
+    return spread.reshape([batch, heads, *rest])
+
+
+def _sum_over_sharers(grad: Value, x: Value) -> Value:
+    batch, shared, *rest = x.shape
+    if grad.shape == x.shape:
+        return grad
+    return grad.reshape([batch, shared, grad.shape[_HEADS] // shared, *rest]).sum([2])
+
+
+class _Scorer(NamedTuple):
+    query: Value
+    key: Value
+    is_causal: bool
+    mask: Value | None
+    scale: float
+
+    def scores(self, queries: range, keys: range) -> Value:
+        features = [_FEATURES], [_FEATURES]
+        scores = hlo.dot(_cut(self.query, queries), _cut(self.key, keys), features, _BATCH)
+        scores *= self.scale
+        if self.mask is not None:
+            mask = self.mask.expand([*self.query.shape[:_FEATURES], self.key.shape[_TOKENS]])
+            scores += _cut(_cut(mask, queries), keys, 3).to(scores.dtype)
+        if self.is_causal:
+            rows, columns = (hlo.iota(scores.shape, dim, torch.int32) for dim in (2, 3))
+            scores = hlo.where(columns + (keys.start - queries.start) <= rows, scores, -math.inf)
+        return scores
+
+
+def _scorer(
+    query: Value, key: Value, is_causal: bool, attn_mask: Value | None, scale: float | None
+) -> _Scorer:
+    scale = query.shape[_FEATURES] ** -0.5 if scale is None else scale
+    return _Scorer(query, _for_each_head(key, query.shape[_HEADS]), is_causal, attn_mask, scale)
+
+
+@lowers("_scaled_dot_product_flash_attention_for_cpu")
+def _attention(
+    outs: Any,
+    query: Value,
+    key: Value,
+    value: Value,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    attn_mask: Value | None = None,
+    scale: float | None = None,
+) -> list[Value]:
+    """Also returns the logarithm of each row's sum. With dropout, PyTorch takes other ops."""
+    scorer = _scorer(query, key, is_causal, attn_mask, scale)
+    value, length = _for_each_head(value, query.shape[_HEADS]), key.shape[_TOKENS]
+    results, logarithms = [], []
+    for queries in _blocks(query.shape[_TOKENS]):
+        keys = range(min(queries.stop, length) if is_causal else length)
+        scores = scorer.scores(queries, keys)
+        # A row that is all masked gives zeros.
+        peak = hlo.reduce("maximum", scores, [3])
+        peak = hlo.where(peak.equals(-math.inf), 0, peak)
+        powers = hlo.exp(scores - _along_rows(peak, scores))
+        total = powers.sum([3])
+        total = hlo.where(total.equals(0), 1, total)
+        result = hlo.dot(powers.to(value.dtype), _cut(value, keys), ([3], [_TOKENS]), _BATCH)
+        results.append((result / _along_rows(total, result)).to(value.dtype))
+        logarithms.append(peak + hlo.log(total))
+    return [hlo.concatenate(results, _TOKENS), hlo.concatenate(logarithms, _TOKENS)]
+
+
+@lowers("_scaled_dot_product_flash_attention_for_cpu_backward")
+def _attention_backward(
+    outs: Any,
+    grad: Value,
+    query: Value,
+    key: Value,
+    value: Value,
+    result: Value,
+    logarithms: Value,
+    dropout_p: float,
+    is_causal: bool,
+    attn_mask: Value | None = None,
+    scale: float | None = None,
+) -> list[Value]:
+    scorer = _scorer(query, key, is_causal, attn_mask, scale)
+    values, length = _for_each_head(value, query.shape[_HEADS]), query.shape[_TOKENS]
+    means = (grad.widened() * result.widened()).sum([_FEATURES])
+    to_query, to_keys, to_values = None, [], []
+    for keys in _blocks(key.shape[_TOKENS]):
+        queries = range(min(keys.start, length) if is_causal else 0, length)
+        scores, own = scorer.scores(queries, keys), _cut(grad, queries)
+        weights = hlo.exp(scores - _along_rows(_cut(logarithms, queries), scores))
+        to_weights = hlo.dot(own, _cut(values, keys), ([_FEATURES], [_FEATURES]), _BATCH)
+        to_scores = weights * (to_weights - _along_rows(_cut(means, queries), scores))
+        to_scores = (to_scores * scorer.scale).to(query.dtype)
+
+        over_queries = [_TOKENS], [_TOKENS]
+        to_values.append(hlo.dot(weights.to(grad.dtype), own, over_queries, _BATCH))
+        to_keys.append(hlo.dot(to_scores, _cut(query, queries), over_queries, _BATCH))
+        part = hlo.dot(to_scores, _cut(scorer.key, keys), ([3], [_TOKENS]), _BATCH)
+        if queries.start > 0:
+            part = hlo.pad(part, 0, [0, 0, queries.start, 0], [0] * 4)
+        to_query = part if to_query is None else to_query + part
+    assert to_query is not None
+    return [
+        to_query,
+        _sum_over_sharers(hlo.concatenate(to_keys, _TOKENS), key),
+        _sum_over_sharers(hlo.concatenate(to_values, _TOKENS), value),
+    ]
