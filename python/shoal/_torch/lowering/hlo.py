@@ -89,6 +89,8 @@ class Value:
     def slice(self, dim: int, start: int, stop: int, step: int = 1) -> "Value":
         if (start, stop, step) == (0, self.shape[dim], 1):
             return self
+        if self.stored:
+            return self.stored.slice(_stored_dim(self, dim), start, stop, step).channels_first()
         attributes = (
             f"start_indices = {array(replaced([0] * self.ndim, dim, start))}, "
             f"limit_indices = {array(replaced(self.shape, dim, stop))}, "
@@ -119,6 +121,10 @@ class Value:
     __lt__, __le__ = _comparison("LT"), _comparison("LE")
     __gt__, __ge__ = _comparison("GT"), _comparison("GE")
     equals, differs = _comparison("EQ"), _comparison("NE")
+
+
+def _stored_dim(x: Value, dim: int) -> int:
+    return [0, *range(2, x.ndim), 1].index(dim % x.ndim)
 
 
 def math_type(dtype: torch.dtype) -> torch.dtype:
@@ -318,6 +324,9 @@ def pad(x: Value, fill: Operand, low: Dims, high: Dims, interior: Dims | None = 
 def concatenate(parts: Sequence[Value], dim: int) -> Value:
     if len(parts) == 1:
         return parts[0]
+    if any(part.stored for part in parts):
+        last = [part.channels_last() for part in parts]
+        return concatenate(last, _stored_dim(parts[0], dim)).channels_first()
     shape = replaced(parts[0].shape, dim, sum(part.shape[dim] for part in parts))
     return op("concatenate", parts, shape, attributes=f"dimension = {dim} : i64")
 

@@ -1,4 +1,4 @@
-"""Softmax, LayerNorm and BatchNorm, forward and backward."""
+"""Softmax, LayerNorm, GroupNorm and BatchNorm, forward and backward."""
 
 import math
 from collections.abc import Sequence
@@ -80,6 +80,50 @@ def _layer_norm_backward(
     inner = _affine(grad, rest[0], None, dims)
     drift = reduce_across("add", inner, dims) + normal * reduce_across("add", inner * normal, dims)
     return [(inner - drift / count(x, dims)) * scale, (grad * normal).sum(rows), grad.sum(rows)]
+
+
+class _Groups:
+    """Sums over pixels first and then over a group's channels, so an image needs no reshape."""
+
+    def __init__(self, x: Value, groups: int) -> None:
+        self._shape, self._pixels = x.shape, range(2, x.ndim)
+        self._split = x.shape[0], groups, x.shape[1] // groups
+
+    def totals(self, x: Value) -> Value:
+        return x.sum(self._pixels)
+
+    def mean(self, totals: Value) -> Value:
+        return totals.reshape(self._split).sum([2]) / (self._split[2] * math.prod(self._shape[2:]))
+
+    def spread(self, x: Value) -> Value:
+        return x.expand(self._split, [0, 1]).reshape(self._shape[:2]).expand(self._shape, [0, 1])
+
+
+@lowers("native_group_norm")
+def _group_norm(
+    outs: Any, x: Value, weight: Value | None, bias: Value | None, *rest: Any
+) -> list[Value]:
+    *_, group_count, epsilon = rest
+    x, groups = x.widened(), _Groups(x, group_count)
+    mean = groups.mean(groups.totals(x))
+    deviations = x - groups.spread(mean)
+    scale = hlo.rsqrt(groups.mean(groups.totals(deviations * deviations)) + epsilon)
+    return [_affine(deviations * groups.spread(scale), weight, bias, [1]), mean, scale]
+
+
+@lowers("native_group_norm_backward")
+def _group_norm_backward(
+    outs: Any, grad: Value, x: Value, mean: Value, scale: Value, weight: Value | None, *rest: Any
+) -> list[Value]:
+    grad, groups = grad.widened(), _Groups(x, mean.shape[1])
+    normal = (x.widened() - groups.spread(mean)) * groups.spread(scale)
+    to_weight, to_bias = groups.totals(grad * normal), groups.totals(grad)
+    slope, offset = (
+        groups.spread(groups.mean(_affine(each, weight, None, [1])))
+        for each in (to_weight, to_bias)
+    )
+    to_x = (_affine(grad, weight, None, [1]) - offset - normal * slope) * groups.spread(scale)
+    return [to_x, to_weight.sum([0]), to_bias.sum([0])]
 
 
 @lowers("native_batch_norm")
