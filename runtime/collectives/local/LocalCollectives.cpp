@@ -41,8 +41,12 @@ public:
     int64_t ranks = std::ssize(meeting->seats), finished = 0;
     int64_t first = tasks * rank / ranks, count = tasks * (rank + 1) / ranks - first;
     std::atomic<int64_t> &taken = meeting->seats[rank].tasksTaken;
-    for (int64_t task = 0; taken < count && (task = taken++) < count; ++finished)
+    for (; taken < count; ++finished) {
+      int64_t task = taken++;
+      if (task >= count)
+        break;
       workOn(first + task);
+    }
     return finished > 0 && (meeting->tasksDone += finished) == tasks;
   }
 
