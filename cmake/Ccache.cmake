@@ -2,7 +2,8 @@
 find_program(CCACHE ccache)
 if(CCACHE)
   get_filename_component(checkout ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
-  set(CMAKE_CXX_COMPILER_LAUNCHER env
+  # ccache hashes LC_CTYPE, which Python sets for a wheel's build where there is no locale.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env -u LC_CTYPE
     CCACHE_BASEDIR=${checkout} CCACHE_PCH_EXTSUM=1
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
   # CMake's own flags also name the header's source, by a path that ccache does not make relative.
