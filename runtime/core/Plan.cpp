@@ -128,7 +128,7 @@ int64_t flopsOf(const Matmul &op) {
 int64_t flopsOf(const Convolution &op) {
   int64_t depth = elementCount(std::span(op.filter.shape).subspan(1));
   int64_t flops = saturatingProduct({2, elementCount(op.result.shape), depth});
-  // The zeros between a dilated input's elements are never multiplied.
+  // The zeros between a dilated input's elements are no work.
   for (int64_t dilation : op.inputDilations)
     flops /= dilation;
   return flops;

@@ -67,7 +67,7 @@ protected:
     return values;
   }
 
-  template <typename T, typename Method>
+  template <typename T>
   static std::vector<T> run(const Method &method, int64_t threads, const Convolution &op,
                             const std::vector<T> &lhs, const std::vector<T> &rhs) {
     prepareThreadForGemm();

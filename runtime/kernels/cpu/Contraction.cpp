@@ -157,11 +157,8 @@ template <typename Element, typename Input>
 bool Contraction::runTile(const Operands &operands, int64_t task, std::byte *workspace) const {
   using T = Wide<Element>;
   int64_t mTiles = ceilDiv(sizes.m, tile.m), nTiles = ceilDiv(sizes.n, tile.n);
-  auto part = [](int64_t begin, int64_t size, int64_t extent) {
-    return Interval{begin, std::min(extent, begin + size)};
-  };
-  Interval rows = part(task % mTiles * tile.m, tile.m, sizes.m);
-  Interval columns = part(task / mTiles % nTiles * tile.n, tile.n, sizes.n);
+  Interval rows = blockAt(task % mTiles, tile.m, sizes.m);
+  Interval columns = blockAt(task / mTiles % nTiles, tile.n, sizes.n);
   auto origin = [&](Operand operand) {
     return product.offsets[operand] +
            positionAt(product.batch, operand, task / mTiles / nTiles).offset;
@@ -196,12 +193,12 @@ bool Contraction::runTile(const Operands &operands, int64_t task, std::byte *wor
     for (int64_t line = 0; line < (result.transposed ? columns : rows).size(); ++line)
       std::fill_n(result.data + line * result.leading, (result.transposed ? rows : columns).size(),
                   T{});
-  for (int64_t begin = 0; begin < sizes.k; begin += tile.k) {
-    Interval depth = part(begin, tile.k, sizes.k);
+  for (int64_t block = 0; block * tile.k < sizes.k; ++block) {
+    Interval depth = blockAt(block, tile.k, sizes.k);
     if (!multiply(GemmSizes{rows.size(), columns.size(), depth.size()},
                   fetch(lhs, operands.lhs, origin(Lhs), rows, depth, lhsCopy),
                   fetch(rhs, operands.rhs, origin(Rhs), depth, columns, rhsCopy), result,
-                  begin > 0 || (product.accumulate && out.isDirect())))
+                  block > 0 || (product.accumulate && out.isDirect())))
       return false;
   }
   if (!out.isDirect())

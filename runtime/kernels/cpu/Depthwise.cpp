@@ -30,7 +30,7 @@ public:
         tapRows(form.filter.shape[2]), tapColumns(form.filter.shape[3]) {}
 
   SHOAL_INLINE void run(Interval images) {
-    ChannelBox filter = boxOf(form.filter, data.filter, 0, 0, {0, tapRows}, {0, tapColumns});
+    ChannelBox filter = boxOf(form.filter, data.filter, 0, channels, {0, tapRows}, {0, tapColumns});
     if (form.isGradient)
       std::fill_n(taps.begin(), tapRows * tapColumns, Vector{});
     else
@@ -46,20 +46,9 @@ public:
   }
 
 private:
-  SHOAL_INLINE ChannelBox boxOf(const StridedTensor &tensor, float *first, size_t channelDim,
-                                int64_t image, Interval rows, Interval columns) const {
-    const Shape &strides = tensor.strides;
-    return {first + image * strides[0] + channels.begin * strides[channelDim] +
-                rows.begin * strides[2] + columns.begin * strides[3],
-            channels.size(),
-            strides[channelDim],
-            {1, rows.size(), columns.size()},
-            {0, strides[2], strides[3]}};
-  }
-
   SHOAL_INLINE void runPatch(int64_t image, Interval rows, Interval columns) {
     loadPadded(image, rows, columns);
-    ChannelBox result = boxOf(form.result, data.result, 1, image, rows, columns);
+    ChannelBox result = boxOf(form.result, data.result, image, channels, rows, columns);
     if (form.isGradient) {
       loadVectors(plan.unit, result, dense.data());
       addToTaps(rows.size(), columns.size());
@@ -75,25 +64,15 @@ private:
     storeVectors(plan.unit, result, dense.data());
   }
 
-  /// The inputs that some results read, and where the first of them lies in the padded copy.
-  SHOAL_INLINE std::pair<Interval, int64_t> inputsOf(size_t dim, Interval results) const {
-    int64_t start = results.begin * form.windowStrides[dim] - form.lowPadding[dim];
-    auto firstFrom = [&](int64_t place) {
-      return std::min(ceilDiv(std::max<int64_t>(place, 0), form.inputDilations[dim]),
-                      form.input.shape[dim + 2]);
-    };
-    Interval inputs{firstFrom(start), firstFrom(start + plan.reach(dim, results.size()))};
-    return {inputs, inputs.begin * form.inputDilations[dim] - start};
-  }
-
   SHOAL_INLINE void loadPadded(int64_t image, Interval resultRows, Interval resultColumns) {
-    width = plan.reach(1, resultColumns.size());
-    std::fill_n(padded.begin(), plan.reach(0, resultRows.size()) * width, Vector{});
-    auto [rows, top] = inputsOf(0, resultRows);
-    auto [columns, left] = inputsOf(1, resultColumns);
+    width = form.reach(1, resultColumns.size());
+    std::fill_n(padded.begin(), form.reach(0, resultRows.size()) * width, Vector{});
+    auto [rows, top] = form.inputsOf(0, resultRows);
+    auto [columns, left] = form.inputsOf(1, resultColumns);
     if (rows.size() == 0 || columns.size() == 0)
       return;
-    loadVectors(plan.unit, boxOf(form.input, data.input, 1, image, rows, columns), dense.data());
+    loadVectors(plan.unit, boxOf(form.input, data.input, image, channels, rows, columns),
+                dense.data());
     int64_t rowStep = form.inputDilations[0], columnStep = form.inputDilations[1];
     for (int64_t row = 0; row < rows.size(); ++row)
       for (int64_t column = 0; column < columns.size(); ++column)
@@ -157,22 +136,19 @@ std::optional<Depthwise> Depthwise::of(const Convolution &op, VectorUnit unit) {
     return std::nullopt;
   if (form.lowPadding.size() == 1)
     addUnitRows(form);
+  std::swap(form.filter.shape[0], form.filter.shape[1]);
+  std::swap(form.filter.strides[0], form.filter.strides[1]);
 
   // Whole rows, if there is room, since those are copied fastest.
-  int64_t otherReach = plan.reach(0, 1);
+  int64_t otherReach = form.reach(0, 1);
   for (size_t dim : {1, 0}) {
-    int64_t spare = maxPixels / otherReach - plan.reach(dim, 1);
+    int64_t spare = maxPixels / otherReach - form.reach(dim, 1);
     if (spare < 0)
       return std::nullopt;
     plan.patch[dim] = evenPart(form.result.shape[dim + 2], spare / form.windowStrides[dim] + 1);
-    otherReach = plan.reach(dim, plan.patch[dim]);
+    otherReach = form.reach(dim, plan.patch[dim]);
   }
   return plan;
-}
-
-int64_t Depthwise::reach(size_t dim, int64_t results) const {
-  return (results - 1) * form.windowStrides[dim] +
-         (form.filter.shape[dim + 2] - 1) * form.filterDilations[dim] + 1;
 }
 
 Status Depthwise::run(const Operands &operands, ThreadPool &pool, const Workspace &) const {

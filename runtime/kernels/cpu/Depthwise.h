@@ -3,7 +3,6 @@
 #ifndef SHOAL_RUNTIME_KERNELS_CPU_DEPTHWISE_H
 #define SHOAL_RUNTIME_KERNELS_CPU_DEPTHWISE_H
 
-#include "kernels/cpu/ChannelVectors.h"
 #include "kernels/cpu/ForwardForm.h"
 
 #include <optional>
@@ -22,10 +21,8 @@ private:
   class Task;
 
   Depthwise(ForwardForm form, VectorUnit unit) : form(std::move(form)), unit(unit) {}
-  /// How far the windows of so many neighbouring results reach.
-  int64_t reach(size_t dim, int64_t results) const;
 
-  /// With two spatial dimensions.
+  /// With two spatial dimensions, and with its filter as one image of all channels.
   ForwardForm form;
   VectorUnit unit;
   /// The rows and columns of the result that are worked on at once.

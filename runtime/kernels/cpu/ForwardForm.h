@@ -2,6 +2,7 @@
 #ifndef SHOAL_RUNTIME_KERNELS_CPU_FORWARDFORM_H
 #define SHOAL_RUNTIME_KERNELS_CPU_FORWARDFORM_H
 
+#include "kernels/cpu/ChannelVectors.h"
 #include "kernels/cpu/Method.h"
 #include "kernels/cpu/Product.h"
 
@@ -31,6 +32,23 @@ struct ForwardForm : Convolution {
             floats(isGradient ? operands.rhs : operands.out)};
   }
 
+  /// How far the windows of so many neighbouring results reach, along a spatial dimension.
+  int64_t reach(size_t dim, int64_t results) const {
+    return (results - 1) * windowStrides[dim] + (filter.shape[dim + 2] - 1) * filterDilations[dim] +
+           1;
+  }
+
+  /// The inputs that some results read, and how far the first lies past the first window's start.
+  std::pair<Interval, int64_t> inputsOf(size_t dim, Interval results) const {
+    int64_t start = results.begin * windowStrides[dim] - lowPadding[dim];
+    auto firstFrom = [&](int64_t place) {
+      return std::min(ceilDiv(std::max<int64_t>(place, 0), inputDilations[dim]),
+                      input.shape[dim + 2]);
+    };
+    Interval inputs{firstFrom(start), firstFrom(start + reach(dim, results.size()))};
+    return {inputs, inputs.begin * inputDilations[dim] - start};
+  }
+
   bool isGradient;
 };
 
@@ -39,8 +57,16 @@ inline int64_t evenPart(int64_t extent, int64_t most) {
   return ceilDiv(extent, ceilDiv(extent, most));
 }
 
-inline Interval blockAt(int64_t index, int64_t size, int64_t extent) {
-  return {index * size, std::min(extent, (index + 1) * size)};
+/// A vector of channels of one image. `first` is the tensor's first element.
+inline ChannelBox boxOf(const StridedTensor &tensor, float *first, int64_t image, Interval channels,
+                        Interval rows, Interval columns) {
+  const Shape &strides = tensor.strides;
+  return {first + image * strides[0] + channels.begin * strides[1] + rows.begin * strides[2] +
+              columns.begin * strides[3],
+          channels.size(),
+          strides[1],
+          {1, rows.size(), columns.size()},
+          {0, strides[2], strides[3]}};
 }
 
 } // namespace shoal::runtime

@@ -80,6 +80,11 @@ struct Interval {
   int64_t size() const { return end - begin; }
 };
 
+/// One of the blocks of `size` that cover `extent`; the last may be shorter.
+inline Interval blockAt(int64_t index, int64_t size, int64_t extent) {
+  return {index * size, std::min(extent, (index + 1) * size)};
+}
+
 /// Of `length` steps of a loop from the sum of two positions, those inside all windows.
 inline Interval clip(std::span<const Window> windows, const Position &a, const Position &b,
                      const Loop &loop, int64_t length) {

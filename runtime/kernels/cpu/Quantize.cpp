@@ -218,35 +218,21 @@ SHOAL_INLINE void runSegment(const Quantization &how, ElementType type, const Sc
     Kernel<0, Half>(how, type, scratch).run(segment);
 }
 
-void runOnBaseline(const Quantization &how, ElementType type, const Scratch &scratch,
-                   const GroupSegment &segment) {
-  Kernel<0, Float16>(how, type, scratch).run(segment);
-}
-
-#if defined(__x86_64__)
 // GCC does not vectorize conversions of _Float16.
-#if defined(__clang__)
+#if defined(__x86_64__) && defined(__clang__)
 using FastHalf = _Float16;
 #else
 using FastHalf = Float16;
 #endif
 
-[[gnu::target("avx2,f16c")]] void runOnAvx2(const Quantization &how, ElementType type,
-                                            const Scratch &scratch, const GroupSegment &segment) {
-  runSegment<FastHalf>(how, type, scratch, segment);
+void runOn(VectorUnit unit, const Quantization &how, ElementType type, const Scratch &scratch,
+           const GroupSegment &segment) {
+  if (unit == VectorUnit::Baseline)
+    Kernel<0, Float16>(how, type, scratch).run(segment);
+  else
+    compiledFor(unit,
+                [&]() SHOAL_INLINE_LAMBDA { runSegment<FastHalf>(how, type, scratch, segment); });
 }
-
-[[gnu::target("avx512f,avx512bw,avx512vl,f16c")]] void runOnAvx512(const Quantization &how,
-                                                                   ElementType type,
-                                                                   const Scratch &scratch,
-                                                                   const GroupSegment &segment) {
-  runSegment<FastHalf>(how, type, scratch, segment);
-}
-
-constexpr std::array runners{runOnBaseline, runOnAvx2, runOnAvx512};
-#else
-constexpr std::array runners{runOnBaseline};
-#endif
 
 } // namespace
 
@@ -262,7 +248,7 @@ Status quantizeOnCpu(const Quantization &how, ElementType type,
   Scratch scratch{reinterpret_cast<float *>(room.data()), reinterpret_cast<float *>(&room[lines]),
                   reinterpret_cast<int8_t *>(&room[2 * lines])};
   for (const GroupSegment &segment : segments)
-    runners[static_cast<size_t>(unit)](how, type, scratch, segment);
+    runOn(unit, how, type, scratch, segment);
   return {};
 }
 

@@ -121,33 +121,23 @@ private:
     const StridedTensor &tensor = isInput ? form.input : form.result;
     Tiles tiles{ceilDiv(rows.size(), 2), ceilDiv(columns.size(), 2)};
     if (isInput) {
-      tiles.top = moveToInput(rows, 0);
-      tiles.left = moveToInput(columns, 1);
+      auto [inputRows, top] = form.inputsOf(0, rows);
+      auto [inputColumns, left] = form.inputsOf(1, columns);
+      rows = inputRows;
+      columns = inputColumns;
+      tiles.top = -top;
+      tiles.left = -left;
     }
-    const Shape &strides = tensor.strides;
-    float *corner = (isInput ? data.input : data.result) + image * strides[0] +
-                    rows.begin * strides[2] + columns.begin * strides[3];
     Interval channels = isInput ? inputs : outputs;
     for (int64_t channel = channels.begin; channel < channels.end; channel += vectorChannels) {
-      ChannelBox box{corner + channel * strides[1],
-                     std::min(vectorChannels, channels.end - channel),
-                     strides[1],
-                     {1, rows.size(), columns.size()},
-                     {0, strides[2], strides[3]}};
+      ChannelBox box =
+          boxOf(tensor, isInput ? data.input : data.result, image,
+                {channel, std::min(channel + vectorChannels, channels.end)}, rows, columns);
       isFinite &=
           transform(plan.unit, kind, box, tiles,
                     points[isInput ? Input : Output].at(firstTile, channel - channels.begin));
     }
     return tiles.rows * tiles.columns;
-  }
-
-  /// Replaces outputs by the inputs that they read, and returns where the first window starts.
-  int64_t moveToInput(Interval &span, size_t dim) const {
-    int64_t first = span.begin - form.lowPadding[dim];
-    int64_t end = std::min(first + span.size() + 2, form.input.shape[dim + 2]);
-    span =
-        end > std::max<int64_t>(first, 0) ? Interval{std::max<int64_t>(first, 0), end} : Interval{};
-    return first - span.begin;
   }
 
   const Winograd &plan;
