@@ -123,8 +123,12 @@ class Value:
     equals, differs = _comparison("EQ"), _comparison("NE")
 
 
+def _stored_order(x: Value) -> list[int]:
+    return [0, *range(2, x.ndim), 1]
+
+
 def _stored_dim(x: Value, dim: int) -> int:
-    return [0, *range(2, x.ndim), 1].index(dim % x.ndim)
+    return _stored_order(x).index(dim % x.ndim)
 
 
 def math_type(dtype: torch.dtype) -> torch.dtype:
@@ -290,9 +294,8 @@ def reduce(name: str, x: Value, dims: Dims) -> Value:
     if not dims:
         return x
     if x.stored:
-        order = [0, *range(2, x.ndim), 1]
-        kept = [dim for dim in order if dim not in dims]
-        reduced = reduce(name, x.stored, [order.index(dim) for dim in dims])
+        kept = [dim for dim in _stored_order(x) if dim not in dims]
+        reduced = reduce(name, x.stored, [_stored_dim(x, dim) for dim in dims])
         return reduced.permute([kept.index(dim) for dim in sorted(kept)])
     return op(
         "reduce",
