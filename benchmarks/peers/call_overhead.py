@@ -9,11 +9,9 @@ from collections.abc import Callable
 from typing import Any
 from unittest import mock
 
-import shoal
+import jax_worker
 import torch_worker
-from jax_models import make_training
 from shoal import _native
-from workloads import RANKS
 
 WARM_UP_STEPS, STEPS = 3, 7
 
@@ -22,18 +20,6 @@ def seconds_of(work: Callable[..., Any], *args: Any) -> float:
     start = time.perf_counter()
     work(*args)
     return time.perf_counter() - start
-
-
-def make_jax_step() -> Callable[[], float]:
-    function, state, batch = make_training("gpt2")
-    step = shoal.parallelize(function, ranks=RANKS, strategy="fsdp")
-
-    def run() -> float:
-        nonlocal state
-        state, loss = step(state, *batch)
-        return float(loss)
-
-    return run
 
 
 def report(name: str, call: Callable[[], float]) -> None:
@@ -48,4 +34,4 @@ def report(name: str, call: Callable[[], float]) -> None:
 
 if __name__ == "__main__":
     report("PyTorch", torch_worker.make_step("gpt2", "shoal-fsdp", rank=0, ranks=1))
-    report("JAX", make_jax_step())
+    report("JAX", jax_worker.make_step("gpt2", "shoal-fsdp"))
