@@ -371,6 +371,16 @@ def test_random_numbers_follow_the_seed_and_are_fresh_in_each_call():
     assert abs(draws[2].std() - 1) < 0.01
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [nn.Dropout(), nn.Dropout2d(), nn.AlphaDropout(), lambda ones: ones.bernoulli_(0.5)],
+    ids=["Dropout", "Dropout2d", "AlphaDropout", "bernoulli_"],
+)
+def test_an_argument_that_equals_its_default_still_counts(draw):
+    step = shoal.parallelize(lambda ones: (draw(ones.clone()) > 0).float().mean(), ranks=2)
+    assert abs(step(torch.ones(100, 200, 1, 1)) - 0.5) < 0.02
+
+
 @pytest.mark.parametrize("name", ["AdamW-fused", "dampened", "by hand"])
 def test_a_checkpoint_resumes_an_abstract_model_on_other_ranks(name, tmp_path):
     def make():

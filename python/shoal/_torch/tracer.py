@@ -95,6 +95,7 @@ class Tracer(TorchDispatchMode):
         if _is_composite(op):
             with self:
                 return op._op_dk(_COMPOSITE, *args, **kwargs)
+        args, kwargs = _with_defaults(op, args, kwargs)
         name = _name_of(op)
         if name in _INDEXING:
             args = (args[0], self._without_known_masks(args[1]), *args[2:])
@@ -331,6 +332,25 @@ def _unsupported(op: Any) -> Exception:
 def _layout_of(tensor: torch.Tensor) -> torch.Tensor:
     storage = torch.empty(tensor.untyped_storage().nbytes(), dtype=tensor.dtype, device="meta")
     return storage.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())
+
+
+@functools.cache
+def _defaults_of(op: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    arguments = op._schema.arguments
+    keywords = {each.name: each.default_value for each in arguments if each.kwarg_only}
+    return (
+        tuple(each.default_value for each in arguments if not each.kwarg_only),
+        {name: value for name, value in keywords.items() if value is not None},
+    )
+
+
+def _with_defaults(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Any, Any]:
+    """The dispatcher leaves out arguments that equal their defaults."""
+    positional, keywords = _defaults_of(op)
+    given = [*args, *positional[len(args) :]]
+    while len(given) > len(args) and given[-1] is None:
+        given.pop()
+    return tuple(given), keywords | kwargs
 
 
 @functools.cache
