@@ -4,7 +4,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NB_SUPPRESS_WARNINGS native/Module.cpp native/Ranks.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS native/BindPool.cpp native/Module.cpp
+  native/Pool.cpp native/Runner.cpp)
 target_link_libraries(_native PRIVATE ShoalRuntime)
 # Nothing of ours may meet a framework's symbols of the same name.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)

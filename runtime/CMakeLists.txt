@@ -29,9 +29,28 @@ set(CMAKE_CXX_COMPILE_OPTIONS_PIE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
 add_subdirectory(precompiled ${CMAKE_BINARY_DIR}/precompiled)
 
 # The program format and its helpers: all that the compiler needs of the runtime.
-add_library(ShoalProgram STATIC core/Machine.cpp core/Plan.cpp core/Prediction.cpp core/RankGrid.cpp
-  core/Shapes.cpp core/Shards.cpp core/Units.cpp executor/Validate.cpp io/File.cpp
-  io/ProgramFile.cpp support/Checksum.cpp support/Spelling.cpp support/Text.cpp)
+add_library(ShoalProgram STATIC
+  collectives/nccl/Route.cpp
+  core/Machine.cpp
+  core/Plan.cpp
+  core/Prediction.cpp
+  core/RankGrid.cpp
+  core/Shapes.cpp
+  core/Shards.cpp
+  core/Units.cpp
+  executor/CollectiveTable.cpp
+  executor/Validate.cpp
+  io/File.cpp
+  io/Json.cpp
+  io/ProgramFile.cpp
+  io/ProgramVersion1.cpp
+  io/TaggedProgram.cpp
+  library/Convolution.cpp
+  library/Library.cpp
+  library/Matmul.cpp
+  support/Checksum.cpp
+  support/Spelling.cpp
+  support/Text.cpp)
 target_include_directories(ShoalProgram SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_include_directories(ShoalProgram PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 
@@ -67,11 +86,11 @@ add_library(ShoalRuntime STATIC
   devices/Quantized.cpp
   devices/ReduceAdd.cpp
   devices/ScatterGather.cpp
-  executor/CollectiveTable.cpp
-  executor/CpuExecutor.cpp
   executor/CpuRank.cpp
+  executor/CpuTeam.cpp
+  executor/Executor.cpp
   executor/HostCode.cpp
-  io/Json.cpp
+  executor/Team.cpp
   io/RandomArguments.cpp
   io/Safetensors.cpp
   io/Tensors.cpp

@@ -19,11 +19,13 @@ shoal_library(ShoalCodegen
   Fusion/KernelPlan.cpp
   Fusion/Roots.cpp
   Gpu/Compile.cpp
+  Gpu/FoldEpilogues.cpp
   Gpu/Grid.cpp
   Gpu/KernelEmitter.cpp
   Gpu/Libdevice.cpp
   Gpu/Limits.cpp
   Gpu/LineKernels.cpp
+  Gpu/LowerConvolutions.cpp
   Gpu/PlaceRows.cpp
   Gpu/ScatterKernels.cpp
   Gpu/SortScatter.cpp
@@ -40,8 +42,10 @@ shoal_library(ShoalCodegen
   Rewrite/LowerContractions.cpp
   Rewrite/LowerReductions.cpp
   Rewrite/Rewriting.cpp
+  Rewrite/Views.cpp
   Rewrite/Windows.cpp
   Schedule/BufferPlan.cpp
+  Schedule/LibraryCalls.cpp
   Schedule/Liveness.cpp
   Schedule/Packing.cpp
   Schedule/PrintSchedule.cpp

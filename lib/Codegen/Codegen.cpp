@@ -17,10 +17,14 @@ using namespace mlir;
 void shoal::buildLoweringPipeline(OpPassManager &passes, bool isForGpu) {
   passes.addPass(codegen::createCleanUpPass());
   passes.addPass(codegen::createDecomposePass({.gathersSelected = isForGpu}));
-  passes.addPass(codegen::createLowerContractionsPass());
+  passes.addPass(codegen::createLowerContractionsPass({.isForGpu = isForGpu}));
+  if (isForGpu)
+    passes.addPass(codegen::createGpuLowerConvolutionsPass());
   passes.addPass(codegen::createLowerReductionsPass({.cutsBlocks = !isForGpu}));
   // Accumulation counts uses, so what the passes before it left unused has to go.
   passes.addPass(codegen::createCleanUpPass());
+  if (isForGpu)
+    passes.addPass(codegen::createGpuFoldEpiloguesPass());
   passes.addPass(codegen::createAccumulateInPlacePass());
   if (isForGpu)
     passes.addPass(codegen::createGpuSpreadPass());
@@ -58,7 +62,7 @@ FailureOr<shoal::runtime::Program> shoal::generateProgram(ModuleOp module,
     return failure();
   codegen::Kernels kernels(module);
   FailureOr<runtime::Program> program =
-      codegen::schedule(step, kernels, std::move(signature), options.buffers);
+      codegen::schedule(step, kernels, std::move(signature), isForGpu, options.buffers);
   if (failed(program))
     return failure();
   program->target = isForGpu ? options.target : "cpu";

@@ -43,8 +43,24 @@ LogicalResult MatmulOp::verify() {
     return emitOpError("needs an addend of its result's type");
   ArrayRef<int64_t> sizes = getSizes().take_back(3);
   int64_t m = sizes[0], n = sizes[1], k = sizes[2];
+  if (getBias() && (getBias().getType().getNumElements() != n ||
+                    getBias().getType().getElementType() != getType().getElementType()))
+    return emitOpError("needs a bias with n elements of its result's type");
   return success(
       succeeded(verifyMatrix(*this, "lhs", getLhs(), getLhsOffset(), getLhsStrides(), m, k)) &&
       succeeded(verifyMatrix(*this, "rhs", getRhs(), getRhsOffset(), getRhsStrides(), k, n)) &&
       succeeded(verifyMatrix(*this, "result", getResult(), 0, getResultStrides(), m, n)));
+}
+
+LogicalResult ConvolutionPassOp::verify() {
+  if (getSought() > 2)
+    return emitOpError("must seek the image (0), the filter (1) or the features (2)");
+  size_t spatial = getStrides().size();
+  auto fits = [&](Value tensor) {
+    return cast<ShapedType>(tensor.getType()).getShape().size() == spatial + 2;
+  };
+  if (spatial < 2 || spatial > 3 || !llvm::all_of(getOperands(), fits) || !fits(getResult()) ||
+      !llvm::all_equal({spatial, getLow().size(), getHigh().size(), getDilations().size()}))
+    return emitOpError("needs two or three spatial dimensions, in its tensors and its lists");
+  return success();
 }

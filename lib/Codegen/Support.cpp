@@ -1,5 +1,8 @@
 #include "Support.h"
 
+#include "shoal/Codegen/KernelOps.h"
+#include "shoal/Dialect/Prim/PrimOps.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace shoal::codegen {
@@ -59,6 +62,10 @@ func::FuncOp findStep(ModuleOp module) {
     if (!function.isExternal() && (!step || (step.isPrivate() && !function.isPrivate())))
       step = function;
   return step;
+}
+
+bool isLibraryCall(Operation *op) {
+  return isa<kernel::MatmulOp, kernel::ConvolutionPassOp, prim::ConvolutionOp>(op);
 }
 
 bool isControlFlow(Operation *op) {

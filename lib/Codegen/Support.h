@@ -39,6 +39,8 @@ void walkStep(Block &block, function_ref<void(Operation *)> visit);
 void walkStep(ModuleOp module, function_ref<void(Operation *)> visit);
 
 bool isControlFlow(Operation *op);
+/// Whether the op becomes a LibraryCall.
+bool isLibraryCall(Operation *op);
 
 } // namespace shoal::codegen
 

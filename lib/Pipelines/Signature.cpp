@@ -2,6 +2,8 @@
 
 #include "shoal/Analysis/Step.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
 using namespace mlir;
 using shoal::runtime::ElementType;
 
@@ -62,6 +64,17 @@ static FailureOr<runtime::TensorInfo> describe(DictionaryAttr attributes, spmd::
                              split.shard.outer,
                              split.shard.inner,
                              {split.axes.begin(), split.axes.end()}});
+  if (!attributes.contains(orderAttrName))
+    return tensor;
+  auto order = attributes.getAs<DenseI64ArrayAttr>(orderAttrName);
+  if (!order || order.size() != type.getRank() || !isPermutationVector(order))
+    return error() << "needs each of its dimensions once in '" << orderAttrName
+                   << "', as in array<i64: 0, 2, 3, 1>";
+  tensor.order = order.asArrayRef();
+  for (auto [dim, size] : llvm::zip(tensor.order, type.getShape()))
+    tensor.globalShape[dim] = size;
+  for (runtime::Split &split : tensor.splits)
+    split.dim = tensor.order[split.dim];
   return tensor;
 }
 
@@ -80,13 +93,15 @@ static FailureOr<runtime::Argument> describeArgument(func::FuncOp step, BlockArg
   if (auto limit = step.getArgAttrOfType<IntegerAttr>(index, indexLimitAttrName))
     argument.indexLimit = std::max<int64_t>(limit.getValue().getLimitedValue(INT64_MAX), 1);
   if (std::optional<unsigned> result = getStateResult(step, index)) {
-    for (StringRef name : {spmd::placementAttrName, spmd::globalTypeAttrName, unsignedAttrName})
+    for (StringRef name :
+         {spmd::placementAttrName, spmd::globalTypeAttrName, unsignedAttrName, orderAttrName})
       if (step.getArgAttr(index, name) != step.getResultAttr(*result, name))
         return error() << "differs in '" << name << "' from result " << *result
                        << ", which replaces it";
     argument.stateResult = *result;
   } else if (auto shards = getBatchShards(value); !shards.empty()) {
-    argument.batchDim = shards.front().dim;
+    const std::vector<int64_t> &order = argument.tensor.order;
+    argument.batchDim = order.empty() ? shards.front().dim : order[shards.front().dim];
   }
   return argument;
 }

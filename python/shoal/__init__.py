@@ -6,10 +6,13 @@ params, opt_state, loss = step(params, opt_state, batch)    # JAX
 """
 
 from . import _loader  # isort: skip  # noqa: F401
+from . import _own_gpu
 from ._errors import ShoalError, TraceError
 from ._plan import Plan
 from ._processes import process_count, process_index
 from ._step import Step, gather, parallelize
+
+_own_gpu.choose()
 
 __version__ = "0.1.0"
 

@@ -1,17 +1,18 @@
 """Which arguments hold the batch, and how the parts that processes give make up the whole."""
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from ._arena import Arena, Part, Value
 from ._errors import ShoalError
 from ._front_end import Input
+from ._lent import Lent
 from ._options import suggest
+from ._pool import Value
 from ._processes import Processes
-from ._resident import Resident
-from ._tensors import HostArray, TensorType, digest
+from ._resident import InHostMemory, Resident
+from ._runner import Runner
+from ._tensors import HOST, TensorType, digest, view_of
 
 
 def named_batch_dims(named: Mapping[str, int | None], inputs: Sequence[Input]) -> dict[int, int]:
@@ -53,10 +54,10 @@ class Feeder:
         self._inferred: dict[tuple[tuple[str, int], ...], dict[int, int]] = {}
 
     def divide(
-        self, inputs: Sequence[Input], infer: Callable[[], dict[int, int]]
+        self, inputs: list[Input], infer: Callable[[], dict[int, int]]
     ) -> dict[int, Division]:
-        """`infer` finds the batch in this process's own inputs."""
-        described = [[input.name, input.type.dtype.name, input.type.shape] for input in inputs]
+        """`infer` finds the batch in this process's own inputs. All get the same orders."""
+        described = [[i.name, i.type.dtype.name, i.type.shape, i.order] for i in inputs]
         everyone = self._processes.exchange("calling a step", described)
         for process, theirs in enumerate(everyone):
             for ours, other in zip([*everyone[0], None], [*theirs, None], strict=False):
@@ -68,6 +69,9 @@ class Feeder:
         dims = self._find_dims(inputs, infer)
         divisions = {}
         for number, input in enumerate(inputs):
+            # A part of one row, or of none, may not show its order.
+            if (order := tuple(max(theirs[number][3] for theirs in everyone))) != input.order:
+                inputs[number] = input._replace(order=order)
             shapes, dim = [theirs[number][2] for theirs in everyone], dims.get(number)
             if dim is not None:
                 divisions[number] = Division(dim, [shape.pop(dim) for shape in shapes])
@@ -107,66 +111,82 @@ class Feeder:
     def feed(
         self,
         inputs: Sequence[Input],
-        values: Sequence[HostArray | Resident],
+        values: list[Value],
         divisions: Mapping[int, Division],
-        arena: Arena,
-    ) -> list[Value]:
-        """All processes then give the arena the same tensors."""
-        digests = [
-            None if number in divisions else _digest(value) for number, value in enumerate(values)
+        runner: Runner,
+    ) -> None:
+        """Changes the values, so that all processes give the runner the same tensors."""
+        marks = [
+            None if number in divisions else self._mark(input, values[number], runner, number)
+            for number, input in enumerate(inputs)
         ]
-        everyone = self._processes.exchange("feeding a step", digests)
-        fed: list[Value] = []
-        for number, (input, value) in enumerate(zip(inputs, values, strict=True)):
+        everyone = self._processes.exchange("feeding a step", marks)
+        for number, input in enumerate(inputs):
             if number in divisions:
-                fed.append(self._feed_batch(_on_host(value), divisions[number], arena, number))
-            elif all(theirs[number] == everyone[0][number] for theirs in everyone):
-                fed.append(value)
-            else:
-                fed.append(self._reconcile(input, value))
-        return fed
+                values[number] = self._feed_batch(values[number], divisions[number], runner, number)
+            elif any(theirs[number] != marks[number] for theirs in everyone):
+                self._processes.exchange(f"comparing {input.name}")
+                if input.parameter is None:
+                    values[number] = self._take_first(values[number], runner, number)
+                else:
+                    self._check_same(input.name, values[number], runner, number)
 
-    def _reconcile(self, input: Input, value: HostArray | Resident) -> HostArray:
-        self._processes.exchange(f"comparing {input.name}")
-        array = _on_host(value)
-        if input.parameter is None:
-            return self._processes.share(0, array, input.type)
-        if len(set(self._processes.exchange(f"comparing {input.name}", _digest(array)))) > 1:
+    def _mark(self, input: Input, value: Value, runner: Runner, number: int) -> str:
+        """The same in all processes only if the tensor is."""
+        if isinstance(value, Resident):
+            return value.home.identity
+        if isinstance(value, Lent) and (input.parameter is None or input.device != HOST):
+            return "agreed" if value.is_agreed() else f"as in process {self._processes.index}"
+        return digest(runner.pool.to_host(value, runner.layouts[number]))
+
+    def _check_same(self, name: str, value: Value, runner: Runner, number: int) -> None:
+        own = digest(runner.pool.to_host(value, runner.layouts[number]))
+        if len(set(self._processes.exchange(f"comparing {name}", own))) > 1:
             raise ShoalError(
-                f"{input.name} differs between processes, but is not part of the batch. Give all "
+                f"{name} differs between processes, but is not part of the batch. Give all "
                 "the same value (a random key too), or name its batch dimension in batch_dims"
             )
-        return array
 
-    def _feed_batch(self, own: HostArray, division: Division, arena: Arena, number: int) -> Value:
+    def _take_first(self, value: Value, runner: Runner, number: int) -> Value:
+        """Process 0's values, in place wherever the tensor can change."""
+        pool, layout = runner.pool, runner.layouts[number]
+        shape = list(layout.type.shape)
+        everything = [([0] * len(shape), shape)]
+        if isinstance(value, Lent) and not value.is_constant:
+            view = value.view()
+            pool.follow()
+            pool.native.complete(view, everything)
+            return value
+        array = pool.to_host(value, layout)
+        pool.native.complete(view_of(array), everything)
+        if not isinstance(value, Resident):
+            return array
+        value.home, value.copy = InHostMemory(array), None
+        return value
+
+    def _feed_batch(self, value: Value, division: Division, runner: Runner, number: int) -> Value:
+        pool, layout = runner.pool, runner.layouts[number]
         dim, lengths = division
-        ends = np.cumsum(lengths).tolist()
-        if all(
-            end - length <= start[dim] and start[dim] + size[dim] <= end
-            for process, (end, length) in enumerate(zip(ends, lengths, strict=True))
-            for start, size in arena.boxes(number, process)
-        ):
-            start = [0] * own.ndim
-            start[dim] = sum(lengths[: self._processes.index])
-            return Part(own, start)
-        type = TensorType(own.shape, own.dtype)
-        parts = [
-            self._processes.share(process, own, with_length(type, dim, length))
-            for process, length in enumerate(lengths)
+        starts = list(itertools.accumulate(lengths, initial=0))
+        boxes = [
+            (
+                [start * (at == dim) for at in range(len(layout.type.shape))],
+                list(with_length(layout.type, dim, length).shape),
+            )
+            for start, length in zip(starts, lengths, strict=False)
         ]
-        return np.concatenate(parts, dim)
+        own = pool.view_of(value.read() if isinstance(value, Resident) else value, layout)
+        if all(
+            starts[process] <= start[dim] and start[dim] + size[dim] <= starts[process + 1]
+            for process in range(len(lengths))
+            for start, size in pool.native.boxes(layout.info, process)
+        ):
+            return own.moved(boxes[self._processes.index][0])
+        return pool.assemble(own, layout, boxes)
 
 
 def with_length(type: TensorType, dim: int, length: int) -> TensorType:
     return TensorType((*type.shape[:dim], length, *type.shape[dim + 1 :]), type.dtype)
-
-
-def _on_host(value: HostArray | Resident) -> HostArray:
-    return value.read() if isinstance(value, Resident) else value
-
-
-def _digest(value: HostArray | Resident) -> str:
-    return value.identity if isinstance(value, Resident) else digest(value)
 
 
 def _outline(described: list[Any] | None) -> object:

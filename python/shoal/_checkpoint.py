@@ -2,34 +2,30 @@
 
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from . import _native
 from ._resident import Resident
-from ._tensors import DTYPES, HostArray, TensorType, as_bits, empty
+from ._tensors import DTYPES, HostArray, TensorType, empty, view_of
+
+
+class InFile(NamedTuple):
+    source: _native.Source
+    type: TensorType
+    identity: str
+
+    def read(self) -> HostArray:
+        array = empty(self.type)
+        self.source.read(view_of(array))
+        return array
 
 
 class StoredTensors:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
-        self.steps_done, self._tensors = _native.open_stored(self.path)
-
-    def by_name(self) -> dict[str, Resident]:
-        return {
-            name: Resident(name, self._type_of(index), self, index)
-            for index, (name, *_) in enumerate(self._tensors)
-        }
-
-    def read(self, index: int) -> HostArray:
-        array = empty(self._type_of(index))
-        self.source(index).read(as_bits(array))
-        return array
-
-    def source(self, index: int) -> _native.Source:
-        return self._tensors[index][4]
-
-    def identify(self, index: int) -> str:
-        return f"stored {self._tensors[index][0]} of step {self.steps_done}"
-
-    def _type_of(self, index: int) -> TensorType:
-        _, type, shape, *_ = self._tensors[index]
-        return TensorType(tuple(shape), DTYPES[type])
+        self.steps_done, tensors = _native.open_stored(self.path)
+        self.by_name: dict[str, Resident] = {}
+        for name, element, shape, _, source in tensors:
+            type = TensorType(tuple(shape), DTYPES[element])
+            home = InFile(source, type, f"stored {name} of step {self.steps_done}")
+            self.by_name[name] = Resident(name, type, home)

@@ -25,6 +25,7 @@ class Compilation:
         self.text = text
         self._flags = [_with_absolute_path(flag) for flag in flags]
         self._plan: Plan | None = None
+        self._program: _native.Program | None = None
         parts = [text, *self._flags, _describe_compiler(), *map(_file_content, self._flags)]
         self.key = hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
@@ -38,6 +39,10 @@ class Compilation:
         return self._plan
 
     def program(self) -> _native.Program:
+        self._program = self._program or self._find_program()
+        return self._program
+
+    def _find_program(self) -> _native.Program:
         if entry := _cache.find(self.key):
             try:
                 return _native.Program(entry / _PROGRAM)

@@ -4,8 +4,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from ._lent import Gpus, Lent, Room
 from ._resident import Resident
-from ._tensors import HostArray, TensorType
+from ._tensors import HOST, HostArray, Order, TensorType
 
 
 class Input(NamedTuple):
@@ -15,10 +16,14 @@ class Input(NamedTuple):
     name: str
     type: TensorType
     # None if only the type is known, which is enough to plan.
-    value: HostArray | Resident | None
+    value: HostArray | Lent | Resident | None
     # The name of the function's parameter that it came in. None for a tensor of a model or an
     # optimizer: that is never a batch, and among several processes the first one's copy counts.
     parameter: str | None = None
+    # Where the user sees it.
+    device: int = HOST
+    # The traced step takes it with its dimensions in this order.
+    order: Order = ()
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,12 @@ class Traced:
     own_state: Sequence[Input] = ()
     # The names among `own_state` that only make room for state that this call creates.
     placeholders: frozenset[str] = frozenset()
+    # The state that the step leaves as it is.
+    unchanged: frozenset[int] = frozenset()
     # Whatever `Call.finish` needs to know.
     details: Any = None
+    # The GPU that it works on, if any.
+    device: int = HOST
 
 
 class BindAgain(Exception):  # noqa: N818
@@ -50,22 +59,35 @@ class Call(Protocol):
         """All that the trace depends on, but for the inputs' types."""
 
     @property
-    def inputs(self) -> Sequence[Input]: ...
+    def inputs(self) -> list[Input]: ...
+
+    @property
+    def device(self) -> int:
+        """The GPU that holds some of the inputs, if any."""
 
     def trace(self, types: Sequence[TensorType]) -> Traced:
         """The types are the inputs' own, except that a batch may be that of all processes."""
 
-    def adopt(self, traced: Traced, state: Mapping[int, Resident]) -> None:
-        """These inputs now lie in the ranks, and the step is about to replace them there."""
+    def lend(self, traced: Traced, number: int) -> Lent | None:
+        """Memory of the user's, with the values of this state, for the step to update."""
 
-    def finish(self, traced: Traced, results: Sequence[HostArray | Resident]) -> Any:
-        """What the user gets. It is not called if the step was only planned."""
+    def adopt(self, traced: Traced, number: int, resident: Resident) -> None:
+        """This state now lies in the ranks, and the step is about to replace it there."""
+
+    def make_result(self, traced: Traced, result: int) -> Room:
+        """For one that is not state."""
+
+    def finish(self, traced: Traced, results: Mapping[int, Any]) -> Any:
+        """What the user gets, from what the three methods above gave or got."""
 
 
 class FrontEnd(Protocol):
     """Made once for each Step, from the user's function."""
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call: ...
+
+    def gpus(self) -> Gpus | None:
+        """The same object each time, if the framework can use GPUs."""
 
     def restore(
         self, stored: Mapping[str, Resident], args: tuple[Any, ...], kwargs: dict[str, Any]

@@ -3,10 +3,12 @@
 import difflib
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, TypedDict
 
 from . import _native, _tools
+from ._errors import ShoalError
+from ._tensors import HOST
 
 STRATEGIES = ("auto", "default", "ddp", "zero1", "zero2", "fsdp", "hsdp")
 BACKENDS = ("local", "mpi", "nccl")
@@ -87,13 +89,22 @@ class Options:
     def on_gpus(self) -> bool:
         return (self.backend or "").lower() == "nccl"
 
+    def for_device(self, device: int) -> "Options":
+        """Tensors on a GPU choose the back end."""
+        if device == HOST or self.on_gpus:
+            return self
+        if self.backend is not None:
+            raise ShoalError(
+                f'the step works on GPU {device}, but backend="{self.backend}" runs on CPUs; leave '
+                "the option out, or keep the tensors on the CPU"
+            )
+        return replace(self, backend="nccl")
+
     def flags(self, processes: int) -> list[str]:
         ranks = self.ranks
         if ranks is None and self.mesh is None:
-            if processes == 1 and self.on_gpus:
-                raise ValueError("say how many GPUs to use with ranks=N, or start with a launcher")
             cores = len(os.sched_getaffinity(0))
-            ranks = processes if processes > 1 else max(1, cores // self.threads)
+            ranks = processes if processes > 1 or self.on_gpus else max(1, cores // self.threads)
         values = {
             "ranks": ranks,
             "mesh": self.mesh and "x".join(map(str, self.mesh)),

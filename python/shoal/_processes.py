@@ -9,10 +9,6 @@ from typing import Any
 from . import _native, _tools
 from ._errors import ShoalError
 from ._options import Options
-from ._tensors import HostArray, TensorType, as_bytes, empty
-
-# MPI counts in 32 bits.
-_MAX_MESSAGE_BYTES = 64 << 20
 
 
 def process_index() -> int:
@@ -49,20 +45,6 @@ class Processes:
                 )
         return [value for _, value in messages]
 
-    def share(self, owner: int, array: HostArray | None, type: TensorType) -> HostArray:
-        """The array that the process `owner` gives. An `exchange` must have come before."""
-        shared = empty(type)
-        data = as_bytes(shared)
-        if self.index == owner:
-            shared[...] = array
-        for start in range(0, data.size, _MAX_MESSAGE_BYTES):
-            window = data[start : start + _MAX_MESSAGE_BYTES]
-            piece = window.tobytes() if self.index == owner else b""
-            if owner != 0:
-                piece = b"".join(self.job.gather(piece))
-            window.data[:] = self.job.broadcast(piece)
-        return shared
-
 
 _joined: Processes | None = None
 
@@ -82,8 +64,8 @@ def join(options: Options) -> Processes:
         launcher = _native.find_launcher()
         if launcher and launcher[0] == "torchrun" and not options.on_gpus:
             raise ShoalError(
-                'under torchrun, Shoal runs only on GPUs, with backend="nccl"; for CPUs, start the '
-                "script with mpirun, or alone with ranks=N"
+                "under torchrun, Shoal runs only on GPUs; move the model there. For CPUs, start "
+                "the script with mpirun, or alone with ranks=N"
             )
         start = _native.Job.as_launched if options.on_gpus else _native.Job.over_mpi
         _joined = Processes(start(options.timeout))

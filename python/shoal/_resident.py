@@ -1,80 +1,70 @@
-"""Handles on tensors that are not in this process's host memory."""
+"""Handles on tensors that no framework's memory holds."""
 
 from collections.abc import Mapping
-from typing import Protocol
+from typing import Any, Protocol
 
-from . import _native
 from ._errors import ShoalError
-from ._tensors import HostArray, TensorType, as_bits, digest, empty
+from ._tensors import HostArray, Order, TensorType, digest, empty
 
 
 class Home(Protocol):
-    """Holds numbered tensors: the arenas of some ranks, or the files of a checkpoint."""
+    """Holds one tensor: some ranks, or the files of a checkpoint."""
 
-    def read(self, index: int) -> HostArray:
-        """A new, whole copy."""
-
-    def source(self, index: int) -> _native.Source:
-        """For the parts that this process can reach."""
-
-    def identify(self, index: int) -> str:
+    @property
+    def identity(self) -> str:
         """The same in all processes if, and only if, they hold the same tensor."""
+
+    def read(self) -> HostArray:
+        """A new, whole copy. If the tensor is split over processes, all of them must read it."""
 
 
 class Resident:
     """A tensor's value. A step that takes it as state replaces that, and counts one generation."""
 
-    __slots__ = ("__weakref__", "generation", "home", "index", "name", "type")
+    __slots__ = ("copy", "generation", "home", "name", "order", "type")
 
-    def __init__(self, name: str, type: TensorType, home: Home, index: int) -> None:
+    def __init__(self, name: str, type: TensorType, home: Home, order: Order = ()) -> None:
         self.name = name
         self.type = type
-        self.home: Home | None = home
-        self.index = index
+        self.home = home
+        self.order = order
         self.generation = 0
-
-    @property
-    def is_lost(self) -> bool:
-        return self.home is None
-
-    @property
-    def identity(self) -> str:
-        return self.find_home().identify(self.index)
-
-    def find_home(self) -> Home:
-        if self.home is None:
-            raise ShoalError(
-                f"{self.name} was lost when a step failed; load a checkpoint, or start again"
-            )
-        return self.home
+        # In the layout of a program that only reads it.
+        self.copy: Any = None
 
     def read(self) -> HostArray:
-        """A new, whole copy. If the tensor is split over processes, all of them must read it."""
-        return self.find_home().read(self.index)
+        return self.home.read()
 
 
 class InHostMemory:
-    """The home of a tensor that had to make room, or of an array that never changes."""
-
     def __init__(self, array: HostArray) -> None:
         self._array = array
-        self._digest: str | None = None
 
-    def view(self) -> HostArray:
-        return self._array
+    @property
+    def identity(self) -> str:
+        return digest(self._array)
 
-    def read(self, index: int) -> HostArray:
-        array = self.view()
-        copy = empty(TensorType(array.shape, array.dtype))
-        copy[...] = array
+    def read(self) -> HostArray:
+        copy = empty(TensorType(self._array.shape, self._array.dtype))
+        copy[...] = self._array
         return copy
 
-    def source(self, index: int) -> _native.Source:
-        return _native.Source(as_bits(self.view()))
 
-    def identify(self, index: int) -> str:
-        self._digest = self._digest or digest(self.view())
-        return self._digest
+class Zeros:
+    identity = "zeros"
+
+    def __init__(self, type: TensorType) -> None:
+        self._type = type
+
+    def read(self) -> HostArray:
+        array = empty(self._type)
+        array[...] = 0
+        return array
+
+
+def zeros(name: str, type: TensorType, order: Order = ()) -> Resident:
+    """Takes no memory."""
+    return Resident(name, type, Zeros(type), order)
 
 
 def find_stored(stored: Mapping[str, Resident], name: str, type: TensorType) -> Resident | None:

@@ -13,17 +13,21 @@ from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from . import _frameworks, _processes
-from ._arena import Arena, Value
 from ._batches import Division, Feeder, named_batch_dims, with_length
-from ._checkpoint import StoredTensors
+from ._checkpoint import InFile, StoredTensors
 from ._compiler import Compilation
 from ._errors import ShoalError
 from ._files import write_whole
 from ._front_end import BindAgain, Call, FrontEnd, Input, Traced
+from ._lent import Lent
 from ._options import Keywords, Options
+from ._pins import Splits, compile_around, placements_of
 from ._plan import Plan
-from ._resident import Resident, find_stored
-from ._tensors import HostArray, TensorType, zeros
+from ._pool import Value, pool_for
+from ._resident import Resident, find_stored, zeros
+from ._runner import Runner
+from ._state import place_state
+from ._tensors import TensorType
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -39,6 +43,7 @@ class _Variant:
     """The step for one kind of call."""
 
     traced: Traced
+    options: Options
     compilation: Compilation
 
 
@@ -56,11 +61,12 @@ class Step(Generic[P, R]):
         self._front_end: FrontEnd | None = None
         self._feeder: Feeder | None = None
         self._variants: dict[Hashable, _Variant] = {}
-        self._arenas: dict[str, Arena] = {}
+        self._runners: dict[Hashable, Runner] = {}
         self._last: _Variant | None = None
-        # The arena that ran last, and the one that last had state.
-        self._active: Arena | None = None
-        self._trained: Arena | None = None
+        # The program that last had state, with that state and its frozen weights.
+        self._trained: tuple[Runner, dict[int, Value]] | None = None
+        # How the first program to take some state has placed it, by name.
+        self._placements: dict[str, Splits] = {}
         # State that none of the user's objects holds, by name.
         self._own_state: dict[str, Resident] = {}
         self._to_load: StoredTensors | None = None
@@ -70,18 +76,16 @@ class Step(Generic[P, R]):
         with _lock:
             call_args, call_kwargs = self._apply_load(args, kwargs)
             call, variant, divisions = self._prepare(call_args, call_kwargs)
-            arena = self._arena_for(variant)
-            first_own = len(call.inputs)
-            own = self._own_inputs(variant.traced, arena, first_own)
-            values = self._values_of([*call.inputs, *own], divisions, arena)
+            runner = self._runner_for(variant)
+            with runner.pool.ordered():
+                values = self._values_of(call, variant.traced, divisions, runner)
             with _uninterrupted():
-                state = self._place(arena, values)
-                # The step needs the memory of whatever the front end can now let go.
-                del values
-                call.adopt(variant.traced, state)
-                results = self._run(arena, state)
-                self._keep_own_state(variant.traced, arena, first_own, results)
+                with runner.pool.ordered():
+                    results = self._run(call, variant.traced, runner, values)
                 result: R = call.finish(variant.traced, results)
+                for value in values if self._feeder else ():
+                    if isinstance(value, Lent):
+                        value.agree()
             return result
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -105,17 +109,12 @@ class Step(Generic[P, R]):
             write_whole(path, self._variant_for("export", args, kwargs).traced.text.encode())
 
     def save(self, path: str | os.PathLike[str], /) -> None:
-        """Writes the state that the last call left to a checkpoint. Every process calls this."""
+        """Writes the state of the last call to a checkpoint. Every process calls this."""
         with _lock:
             if self._trained is None:
                 raise ShoalError("there is nothing to save until a call has updated some state")
-            if not self._trained.is_whole:
-                raise ShoalError(
-                    "this step's state has since gone to another step, or to a call that failed; "
-                    "save right after a call"
-                )
-            self._trained.processes.exchange("saving")
-            self._trained.ranks.save(Path(path), self._steps_done)
+            runner, values = self._trained
+            runner.save(values, Path(path), self._steps_done)
 
     def load(self, path: str | os.PathLike[str], /, *args: Any, **kwargs: Any) -> Any:
         """Takes the state from a checkpoint, or the weights from a model's safetensors files.
@@ -148,7 +147,7 @@ class Step(Generic[P, R]):
         if self._to_load is None:
             return args, kwargs
         checkpoint, self._to_load = self._to_load, None
-        stored = checkpoint.by_name()
+        stored = checkpoint.by_name
         try:
             args, kwargs = self._choose_front_end(args, kwargs).restore(stored, args, kwargs)
         except ShoalError as error:
@@ -167,10 +166,11 @@ class Step(Generic[P, R]):
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[Call, _Variant, dict[int, Division]]:
         front_end = self._choose_front_end(args, kwargs)
-        if self._feeder is None and _processes.expected_count(self._options) > 1:
-            self._feeder = Feeder(_processes.join(self._options), self._options.batch_dims)
         while True:
             call = front_end.bind(args, kwargs)
+            if self._feeder is None and _processes.expected_count(self._options) > 1:
+                processes = _processes.join(self._options.for_device(call.device))
+                self._feeder = Feeder(processes, self._options.batch_dims)
             try:
                 divisions = {}
                 if self._feeder is not None:
@@ -186,14 +186,16 @@ class Step(Generic[P, R]):
         flags = ["--ranks=2", "--strategy=ddp", *_state_flags(traced)]
         found = Compilation(traced.text, flags).plan().report["batch"]
         return {
-            int(number): dim for number, dim in found.items() if int(number) not in traced.state
+            number: call.inputs[number].order[dim] if call.inputs[number].order else dim
+            for number, dim in zip(map(int, found), found.values(), strict=True)
+            if number not in traced.state
         }
 
     def _find_variant(self, call: Call, divisions: Mapping[int, Division]) -> _Variant:
         types = [input.type for input in call.inputs]
         for number, (dim, lengths) in divisions.items():
             types[number] = with_length(types[number], dim, sum(lengths))
-        key = call.key, tuple(types)
+        key = call.key, tuple(types), tuple((input.device, input.order) for input in call.inputs)
         variant = self._variants.get(key)
         if variant is None:
             variant = self._variants[key] = self._trace(call, types, divisions)
@@ -212,51 +214,52 @@ class Step(Generic[P, R]):
         dims = {number: division.dim for number, division in divisions.items()}
         dims = dims or named_batch_dims(self._options.batch_dims or {}, call.inputs)
         traced = call.trace(types)
-        flags = self._options.flags(_processes.expected_count(self._options)) + _state_flags(traced)
+        options = self._options.for_device(traced.device)
+        flags = options.flags(_processes.expected_count(options)) + _state_flags(traced)
+        for at, dim in dims.items():
+            dims[at] = call.inputs[at].order.index(dim) if call.inputs[at].order else dim
         if dims:
             flags.append("--batch-args=" + ",".join(f"{at}:{dim}" for at, dim in dims.items()))
-        return _Variant(traced, Compilation(traced.text, flags))
+        placed = placements_of(call.inputs, self._placements)
+        is_free = options.strategy.lower() == "auto"
+        return _Variant(
+            traced, options, compile_around(traced.text, flags, placed if is_free else {})
+        )
 
-    def _arena_for(self, variant: _Variant) -> Arena:
-        key = variant.compilation.key
-        if key not in self._arenas:
-            program = variant.compilation.program()
-            self._arenas[key] = Arena(program, _processes.join(self._options), self._options)
-        return self._arenas[key]
+    def _runner_for(self, variant: _Variant) -> Runner:
+        options, device = variant.options, variant.traced.device
+        key = variant.compilation.key, device
+        if key not in self._runners or not self._runners[key].pool.native.is_usable:
+            assert self._front_end is not None
+            program, processes = variant.compilation.program(), _processes.join(options)
+            gpus = self._front_end.gpus() if options.on_gpus else None
+            pool = pool_for(program, processes, options, device, gpus)
+            runner = self._runners[key] = Runner(program, pool, variant.traced.unchanged)
+            for layout in map(runner.layouts.__getitem__, runner.state):
+                self._placements.setdefault(layout.info.name, layout.splits)
+        return self._runners[key]
 
-    def _own_inputs(self, traced: Traced, arena: Arena, first: int) -> list[Input]:
+    def _own_inputs(self, traced: Traced, runner: Runner, first: int) -> Iterator[Input]:
         """The front end's own state, and then what the compiler has added for error feedback."""
-        inputs = []
-        for number in range(first, arena.argument_count):
-            name, type = arena.names[number], arena.types[number]
+        for at, layout in enumerate(runner.layouts[first:]):
+            name, type = layout.info.name, layout.type
             kept = self._own_state.get(name)
-            if number - first >= len(traced.own_state):
+            if at >= len(traced.own_state):
                 # Error feedback belongs to one plan, and starts anew under another.
-                fresh = kept is None or kept.type != type or kept.is_lost
-                inputs.append(Input(name, type, zeros(type) if fresh else kept))
-            elif name in traced.placeholders or kept is None or kept.is_lost:
-                inputs.append(traced.own_state[number - first])
+                is_fresh = kept is None or kept.type != type
+                yield Input(name, type, zeros(name, type) if is_fresh else kept)
+            elif name in traced.placeholders:
+                yield traced.own_state[at]._replace(value=zeros(name, type, layout.order))
+            elif kept is None:
+                yield traced.own_state[at]
             else:
-                inputs.append(Input(name, type, find_stored(self._own_state, name, type)))
-        return inputs
-
-    def _keep_own_state(
-        self, traced: Traced, arena: Arena, first: int, results: Sequence[HostArray | Resident]
-    ) -> None:
-        if arena.state:
-            # Lets go of a checkpoint's files.
-            self._own_state = {
-                name: kept for name, kept in self._own_state.items() if not _is_stored(kept)
-            }
-        for number in range(first, arena.argument_count):
-            successor = results[arena.state[number]]
-            if isinstance(successor, Resident) and successor.name not in traced.placeholders:
-                self._own_state[successor.name] = successor
+                yield Input(name, type, find_stored(self._own_state, name, type))
 
     def _values_of(
-        self, inputs: Sequence[Input], divisions: Mapping[int, Division], arena: Arena
-    ) -> Sequence[Value]:
-        values = []
+        self, call: Call, traced: Traced, divisions: Mapping[int, Division], runner: Runner
+    ) -> list[Value]:
+        inputs = [*call.inputs, *self._own_inputs(traced, runner, len(call.inputs))]
+        values: list[Value] = []
         for input in inputs:
             if input.value is None:
                 raise ShoalError(
@@ -264,29 +267,36 @@ class Step(Generic[P, R]):
                     "`load` a checkpoint that holds it"
                 )
             values.append(input.value)
-        if self._feeder is None:
-            return values
-        return self._feeder.feed(inputs, values, divisions, arena)
+        if self._feeder is not None:
+            self._feeder.feed(inputs, values, divisions, runner)
+        return values
 
-    def _place(self, arena: Arena, values: Sequence[Value]) -> dict[int, Resident]:
-        if self._active is not None and self._active is not arena:
-            self._active.release(keeps_state=self._active is self._trained and not arena.state)
-        if arena.state and self._trained not in (None, arena, self._active):
-            assert self._trained is not None
-            self._trained.release(keeps_state=False)
-        self._active = arena
-        return arena.place(values)
-
-    def _run(self, arena: Arena, state: Mapping[int, Resident]) -> list[HostArray | Resident]:
-        results = arena.run(state, self._steps_done + 1)
-        if arena.state:
-            self._trained = arena
+    def _run(
+        self, call: Call, traced: Traced, runner: Runner, values: list[Value]
+    ) -> dict[int, Any]:
+        if runner.state:
+            # It may hold shards that the user's objects have since replaced.
+            self._trained = None
+        place_state(call, traced, runner, values)
+        if runner.state:
+            self._trained = runner, {n: values[n] for n in (*runner.state, *runner.frozen)}
+        state = {result: values[number] for number, result in runner.state.items()}
+        others = {
+            n: call.make_result(traced, n) for n in range(runner.result_count) if n not in state
+        }
+        runner.run(values, others, self._steps_done + 1)
+        if runner.state:
             self._steps_done += 1
-        return results
-
-
-def _is_stored(tensor: Resident) -> bool:
-    return isinstance(tensor.home, StoredTensors)
+            # Lets go of a checkpoint's files.
+            self._own_state = {
+                name: kept
+                for name, kept in self._own_state.items()
+                if not isinstance(kept.home, InFile)
+            }
+        for value in values[len(call.inputs) :]:
+            if isinstance(value, Resident) and value.name not in traced.placeholders:
+                self._own_state[value.name] = value
+        return state | others
 
 
 def _state_flags(traced: Traced) -> list[str]:

@@ -18,6 +18,11 @@ DTYPES: dict[str, np.dtype[Any]] = {
     **{f"f{8 * size}": np.dtype(f"f{size}") for size in (2, 4, 8)},
     **{f"{kind}{8 * size}": np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)},
 }
+# In place of a GPU's index.
+HOST = -1
+# Dimensions as they lie in memory, from the slowest. Empty for row-major.
+Order: TypeAlias = tuple[int, ...]
+
 _BITS = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
@@ -39,23 +44,12 @@ def from_dlpack(tensor: Any) -> HostArray:
     return bits.view(DTYPES[name])
 
 
-def as_bits(array: HostArray) -> HostArray:
-    """A view that the native module takes, whatever the element type."""
-    return array.view(_BITS[array.itemsize])
-
-
-def as_bytes(array: HostArray) -> HostArray:
-    """A flat view of a contiguous array."""
-    return array.reshape(-1).view(np.uint8)
+def view_of(array: HostArray) -> _native.View:
+    return _native.View(array.view(_BITS[array.itemsize]))
 
 
 def digest(array: HostArray) -> str:
-    return hashlib.sha256(as_bytes(np.ascontiguousarray(array)).data).hexdigest()
-
-
-def zeros(type: TensorType) -> HostArray:
-    """Takes no memory."""
-    return np.broadcast_to(np.zeros((), type.dtype), type.shape)
+    return hashlib.sha256(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data).hexdigest()
 
 
 def empty(type: TensorType) -> HostArray:

@@ -71,10 +71,11 @@ private:
 
 class Saver final : public CheckpointSaver {
 public:
-  Saver(std::string path, Executor &executor, Job &job)
-      : path(std::move(path)), executor(executor), job(job), local(executor.localRanks()),
-        index(planIndex(executor.program().signature)), slices(slicesByFile(index)) {
-    index.strategy = executor.program().strategy;
+  Saver(std::string path, const Program &program, ShardReader reader, Job &job)
+      : path(std::move(path)), signature(program.signature), reader(std::move(reader)), job(job),
+        local(job.ranksOf(job.processIndex(), rankCount(signature.mesh))),
+        index(planIndex(signature)), slices(slicesByFile(index)) {
+    index.strategy = program.strategy;
   }
 
   Status claim() {
@@ -121,7 +122,6 @@ private:
   enum class Phase : uint8_t { Idle, Writing, Committing };
 
   Status claimAsLeader() {
-    const Signature &signature = executor.program().signature;
     if (index.tensors.empty())
       return makeError("the step has no state to save; name it with --state");
     SHOAL_LET(claimed, CheckpointFolder::claim(path, [&](const Checkpoint &old) {
@@ -160,11 +160,7 @@ private:
   }
 
   TensorSource liveSource(int64_t rank, const SliceInFile &entry) const {
-    const TensorInfo &layout =
-        executor.program().signature.arguments[*index.tensors[entry.tensor].argument].tensor;
-    return [this, rank, &layout](std::byte *target, const Region &region) {
-      return readShard(executor, layout, rank, target, region);
-    };
+    return std::bind_front(std::cref(reader), *index.tensors[entry.tensor].argument, rank);
   }
 
   /// Where each of a rank's slices lies in its copy, and then the copy's size.
@@ -232,7 +228,8 @@ private:
   }
 
   std::string path;
-  Executor &executor;
+  const Signature &signature;
+  ShardReader reader;
   Job &job;
   RankRange local;
   CheckpointIndex index;
@@ -251,7 +248,17 @@ private:
 
 Result<std::unique_ptr<CheckpointSaver>> CheckpointSaver::open(const std::string &folder,
                                                                Executor &executor, Job &job) {
-  auto saver = std::make_unique<Saver>(folder, executor, job);
+  auto read = [&executor](int64_t argument, int64_t rank, std::byte *target, const Region &region) {
+    const TensorInfo &layout = executor.program().signature.arguments[argument].tensor;
+    return readShard(executor, layout, rank, target, region);
+  };
+  return open(folder, executor.program(), read, job);
+}
+
+Result<std::unique_ptr<CheckpointSaver>> CheckpointSaver::open(const std::string &folder,
+                                                               const Program &program,
+                                                               ShardReader reader, Job &job) {
+  auto saver = std::make_unique<Saver>(folder, program, std::move(reader), job);
   SHOAL_TRY(saver->claim());
   return saver;
 }

@@ -1,5 +1,7 @@
 #include "shoal/runtime/Job.h"
 
+#include "support/Text.h"
+
 #include <algorithm>
 
 namespace shoal::runtime {
@@ -25,6 +27,13 @@ Status Job::agreeOn(std::string_view subject, const std::string &text) {
     return agree({});
   return agree(
       makeError("it has another ", subject, " (", text, ") than process 0 (", leaders, ")"));
+}
+
+Status Job::checkRanks(int64_t ranks) const {
+  if (ranks < processCount())
+    return makeError("the program has ", countOf(ranks, "rank"), ", too few for ", processCount(),
+                     " processes");
+  return {};
 }
 
 RankRange Job::ranksOf(int64_t process, int64_t ranks) const {

@@ -18,14 +18,15 @@ constexpr std::string_view formatName = "shoal-machine";
 constexpr int formatVersion = 1;
 constexpr int64_t gib = int64_t{1} << 30;
 
-/// The GPU figures are what such hardware is sold as reaching, less a margin; none is measured.
+/// An H100's copy and bf16 rates are measured on large tensors. The other GPU figures are what such
+/// hardware is sold as reaching, less a margin.
 std::vector<Machine> builtInMachines() {
   Link cores{2e-6, 6e9}, nvlink{3e-6, 350e9}, pcie{8e-6, 25e9};
   Link infiniband{8e-6, 45e9}, ethernet{50e-6, 1.5e9};
   return {{"cpu", 80e9, 80e9, 15e9, 1e-7, 0, 0, cores, cores, false},
-          {"h100", 50e12, 600e12, 2.8e12, 3e-6, 78 * gib, 8, nvlink, infiniband, true},
+          {"h100", 50e12, 798e12, 3.0e12, 3e-6, 78 * gib, 8, nvlink, infiniband, true},
           {"pcie", 40e12, 450e12, 1.7e12, 3e-6, 78 * gib, 8, pcie, {8e-6, 12e9}, true},
-          {"ethernet", 50e12, 600e12, 2.8e12, 3e-6, 78 * gib, 8, nvlink, ethernet, true}};
+          {"ethernet", 50e12, 798e12, 3.0e12, 3e-6, 78 * gib, 8, nvlink, ethernet, true}};
 }
 
 /// Calls `visit(key, field, least)` on each number of a profile.

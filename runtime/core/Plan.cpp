@@ -1,8 +1,10 @@
 #include "shoal/runtime/Plan.h"
 
-#include "shoal/runtime/Shapes.h"
+#include "collectives/nccl/Route.h"
+#include "executor/CollectiveTable.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <map>
 #include <tuple>
@@ -11,14 +13,6 @@ namespace shoal::runtime {
 namespace {
 
 constexpr int64_t most = std::numeric_limits<int64_t>::max();
-
-int64_t saturatingProduct(std::initializer_list<int64_t> factors) {
-  int64_t product = 1;
-  for (int64_t factor : factors)
-    if (__builtin_mul_overflow(product, factor, &product))
-      product = most;
-  return product;
-}
 
 void addTimes(int64_t &total, int64_t amount, int64_t times) {
   if (__builtin_add_overflow(total, saturatingProduct({amount, times}), &total))
@@ -41,7 +35,9 @@ int64_t wholeBytesOf(const Collective &op, const Mesh &mesh) {
 
 class Tally {
 public:
-  explicit Tally(const Mesh &mesh) : mesh(&mesh) { plan.sentBytesByAxis.resize(mesh.size()); }
+  explicit Tally(const Program &program) : program(&program), mesh(&program.signature.mesh) {
+    plan.sentBytesByAxis.resize(mesh->size());
+  }
 
   void add(const Block &block, int64_t times) {
     if (times == 0)
@@ -53,14 +49,19 @@ public:
   Plan plan;
 
 private:
-  void add(const Launch &, int64_t times) { addTimes(plan.launches, 1, times); }
-  void add(const Copy &, int64_t) {}
+  void add(const Launch &op, int64_t times) {
+    addTimes(plan.launches, 1, times);
+    addTimes(plan.kernelBytes, program->kernels[op.kernel].trafficBytes, times);
+  }
+
+  void add(const Copy &op, int64_t times) { addTimes(plan.kernelBytes, 2 * op.sizeBytes, times); }
   void add(const Wait &, int64_t) {}
   void add(const RankIndex &, int64_t) {}
 
-  void add(const Matmul &op, int64_t times) { addTimes(plan.matmulFlops, flopsOf(op), times); }
-
-  void add(const Convolution &op, int64_t times) { addTimes(plan.matmulFlops, flopsOf(op), times); }
+  void add(const LibraryCall &op, int64_t times) {
+    addTimes(plan.libraryCalls, 1, times);
+    addTimes(plan.matmulFlops, op.flops, times);
+  }
 
   void add(const Collective &op, int64_t times) {
     if (groupSize(*mesh, op.axes) == 1)
@@ -87,20 +88,22 @@ private:
 
   /// One branch may send the most and another compute the most, so each figure picks its own.
   void add(const Case &op, int64_t times) {
+    constexpr std::array work{&Plan::matmulFlops, &Plan::launches, &Plan::kernelBytes,
+                              &Plan::libraryCalls};
     Plan costliest;
     for (const Block &branch : op.branches) {
-      Tally tally(*mesh);
+      Tally tally(*program);
       tally.add(branch, 1);
-      costliest.matmulFlops = std::max(costliest.matmulFlops, tally.plan.matmulFlops);
-      costliest.launches = std::max(costliest.launches, tally.plan.launches);
+      for (auto figure : work)
+        costliest.*figure = std::max(costliest.*figure, tally.plan.*figure);
       if (tally.plan.sentBytes > costliest.sentBytes) {
         costliest.sentBytes = tally.plan.sentBytes;
         costliest.sentBytesByAxis = std::move(tally.plan.sentBytesByAxis);
         costliest.collectives = std::move(tally.plan.collectives);
       }
     }
-    addTimes(plan.matmulFlops, costliest.matmulFlops, times);
-    addTimes(plan.launches, costliest.launches, times);
+    for (auto figure : work)
+      addTimes(plan.*figure, costliest.*figure, times);
     addTimes(plan.sentBytes, costliest.sentBytes, times);
     for (size_t axis = 0; axis < costliest.sentBytesByAxis.size(); ++axis)
       addTimes(plan.sentBytesByAxis[axis], costliest.sentBytesByAxis[axis], times);
@@ -115,23 +118,25 @@ private:
     addTimes(plan.collectives[entry->second].count, seen.count, times);
   }
 
+  const Program *program;
   const Mesh *mesh;
   std::map<std::pair<CollectiveKind, int64_t>, size_t> positions;
 };
 
 } // namespace
 
-int64_t flopsOf(const Matmul &op) {
-  return saturatingProduct({2, elementCount(op.batchShape), op.m, op.n, op.k});
-}
-
-int64_t flopsOf(const Convolution &op) {
-  int64_t depth = elementCount(std::span(op.filter.shape).subspan(1));
-  int64_t flops = saturatingProduct({2, elementCount(op.result.shape), depth});
-  // The zeros between a dilated input's elements are no work.
-  for (int64_t dilation : op.inputDilations)
-    flops /= dilation;
-  return flops;
+int64_t packingBytesOf(const Program &program) {
+  if (program.target == "cpu")
+    return 0;
+  Topology topology{program.signature.mesh, {}};
+  int64_t bytes = 0;
+  for (const Call &call : CollectiveTable(program, topology).calls) {
+    // Only a root needs more than its peers.
+    int64_t root = groupOf(topology.mesh, topology.groups[call.group], 0)[call.root];
+    for (int64_t rank : {root, rankCount(topology.mesh) - 1 - root})
+      bytes = std::max(bytes, cuda::planRoute(call, topology, rank, nullptr).stagingBytes);
+  }
+  return bytes;
 }
 
 int64_t sentBytesOf(const Collective &op, const Mesh &mesh) {
@@ -142,11 +147,11 @@ int64_t sentBytesOf(const Collective &op, const Mesh &mesh) {
 }
 
 Plan computePlan(const Program &program) {
-  Tally tally(program.signature.mesh);
+  Tally tally(program);
   tally.add(program.step, 1);
   Plan plan = std::move(tally.plan);
   plan.ranks = rankCount(program.signature.mesh);
-  plan.peakBytes = program.arenaBytes + static_cast<int64_t>(program.constants.size());
+  plan.peakBytes = program.arenaBytes + std::ssize(program.constants) + packingBytesOf(program);
   plan.kernels = static_cast<int64_t>(program.kernels.size());
   return plan;
 }

@@ -1,7 +1,7 @@
 #include "shoal/runtime/Prediction.h"
 
+#include "shoal/runtime/Library.h"
 #include "shoal/runtime/Plan.h"
-#include "shoal/runtime/Shapes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -26,39 +26,50 @@ public:
   Prediction result;
 
 private:
-  void compute(Kind kind, double seconds, const Instruction &instruction) {
+  void spend(Kind kind, double seconds, const Instruction &instruction) {
     result.events.push_back({kind, result.seconds, seconds, &instruction});
     result.seconds += seconds;
+  }
+
+  void compute(Kind kind, std::string_view work, double seconds, const Instruction &instruction) {
+    spend(kind, seconds, instruction);
+    result.secondsByKind[std::string(work)] += seconds;
   }
 
   double moveSeconds(double bytes) const {
     return machine->launchSeconds + bytes / machine->memoryBytesPerSecond;
   }
 
-  double contractSeconds(ElementType type, double flops) const {
-    double rate = elementBytes(type) == 2 ? machine->halfFlopsPerSecond : machine->flopsPerSecond;
-    return machine->launchSeconds + flops / (type == ElementType::F64 ? rate / 2 : rate);
+  double rateOf(const LibraryCall &op) const {
+    ElementType type = op.operands.front().type;
+    if (elementBytes(type) == 2)
+      return machine->halfFlopsPerSecond;
+    if (type == ElementType::F64)
+      return machine->flopsPerSecond / 2;
+    return allowsTf32(op) ? std::max(machine->flopsPerSecond, machine->halfFlopsPerSecond / 2)
+                          : machine->flopsPerSecond;
   }
 
   void play(const Launch &op, const Instruction &instruction) {
-    compute(Kind::Kernel, moveSeconds(program->kernels[op.kernel].trafficBytes), instruction);
+    compute(Kind::Kernel, "kernels", moveSeconds(program->kernels[op.kernel].trafficBytes),
+            instruction);
   }
 
   void play(const Copy &op, const Instruction &instruction) {
-    compute(Kind::Kernel, moveSeconds(2.0 * op.sizeBytes), instruction);
+    compute(Kind::Kernel, "kernels", moveSeconds(2.0 * op.sizeBytes), instruction);
   }
 
   void play(const RankIndex &, const Instruction &) {}
 
-  void play(const Matmul &op, const Instruction &instruction) {
-    double elements = 1.0 * op.m * op.k + 1.0 * op.k * op.n + 1.0 * op.m * op.n;
-    double bytes = elements * elementCount(op.batchShape) * elementBytes(op.inputType);
-    compute(Kind::Contraction,
-            std::max(contractSeconds(op.inputType, flopsOf(op)), moveSeconds(bytes)), instruction);
-  }
-
-  void play(const Convolution &op, const Instruction &instruction) {
-    compute(Kind::Contraction, contractSeconds(op.inputType, flopsOf(op)), instruction);
+  void play(const LibraryCall &op, const Instruction &instruction) {
+    double bytes = 0;
+    for (const CallOperand &operand : op.operands)
+      bytes += (int{operand.isRead} + int{operand.isWritten}) *
+               std::min(1.0 * spanBytes(operand),
+                        1.0 * elementCount(operand.shape) * elementBytes(operand.type));
+    compute(Kind::Contraction, kindOf(op),
+            std::max(machine->launchSeconds + op.flops / rateOf(op), moveSeconds(bytes)),
+            instruction);
   }
 
   double sendSeconds(const Collective &op) const {
@@ -86,18 +97,20 @@ private:
   void play(const Wait &op, const Instruction &) { waitUntil(doneAt[op.ticket]); }
 
   void waitUntil(double time) {
-    result.exposedSeconds += std::max(0.0, time - result.seconds);
+    result.secondsByKind["collectives"] += std::max(0.0, time - result.seconds);
     result.seconds = std::max(result.seconds, time);
   }
 
   void play(const For &op, const Instruction &instruction) {
     int64_t trips = tripCount(op);
-    double start = result.seconds, exposed = result.exposedSeconds;
+    double start = result.seconds;
+    std::map<std::string, double> before = result.secondsByKind;
     if (trips > 0)
       play(op.body);
     if (trips > 1) {
-      result.exposedSeconds += (trips - 1) * (result.exposedSeconds - exposed);
-      compute(Kind::Repeat, (trips - 1) * (result.seconds - start), instruction);
+      for (auto &[work, seconds] : result.secondsByKind)
+        seconds += (trips - 1) * (seconds - before[work]);
+      spend(Kind::Repeat, (trips - 1) * (result.seconds - start), instruction);
     }
   }
 

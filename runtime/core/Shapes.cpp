@@ -45,6 +45,14 @@ std::string describe(ElementType type, std::span<const int64_t> shape) {
   return concat(text, nameOf(type));
 }
 
+int64_t saturatingProduct(std::initializer_list<int64_t> factors) {
+  int64_t product = 1;
+  for (int64_t factor : factors)
+    if (__builtin_mul_overflow(product, factor, &product))
+      product = INT64_MAX;
+  return product;
+}
+
 int64_t elementCount(std::span<const int64_t> shape) {
   int64_t count = 1;
   for (int64_t size : shape)

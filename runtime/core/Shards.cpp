@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 namespace shoal::runtime {
 
@@ -17,11 +18,14 @@ std::optional<Box> intersect(const Box &a, const Box &b) {
   return shared;
 }
 
-Region Region::dense(Box box, ElementType type, int64_t offsetBytes) {
+Region Region::dense(Box box, ElementType type, int64_t offsetBytes, const Shape &order) {
   Shape strides(box.size.size());
   int64_t stride = runtime::elementBytes(type);
-  for (size_t dim = strides.size(); dim-- > 0; stride *= box.size[dim])
+  for (size_t place = strides.size(); place-- > 0;) {
+    size_t dim = order.empty() ? place : order[place];
     strides[dim] = stride;
+    stride *= box.size[dim];
+  }
   return {std::move(box), runtime::elementBytes(type), offsetBytes, std::move(strides)};
 }
 
@@ -29,6 +33,31 @@ Region Region::narrow(const Box &part) const {
   Region region{part, elementBytes, offsetBytes, strideBytes};
   for (size_t dim = 0; dim < strideBytes.size(); ++dim)
     region.offsetBytes += (part.start[dim] - box.start[dim]) * strideBytes[dim];
+  return region;
+}
+
+Region Region::packed() const {
+  Region region = dense(box, ElementType::U8, 0, order());
+  region.elementBytes = elementBytes;
+  for (int64_t &stride : region.strideBytes)
+    stride *= elementBytes;
+  return region;
+}
+
+Shape Region::order() const {
+  Shape dims(strideBytes.size());
+  std::iota(dims.begin(), dims.end(), 0);
+  std::ranges::stable_sort(dims, std::greater<>(), [&](int64_t dim) { return strideBytes[dim]; });
+  return dims;
+}
+
+Region Region::permuted(const Shape &dims) const {
+  Region region{{}, elementBytes, offsetBytes, {}};
+  for (int64_t dim : dims) {
+    region.box.start.push_back(box.start[dim]);
+    region.box.size.push_back(box.size[dim]);
+    region.strideBytes.push_back(strideBytes[dim]);
+  }
   return region;
 }
 
@@ -74,7 +103,8 @@ void copyShared(const std::byte *source, const Region &from, std::byte *target, 
   std::optional<Box> shared = intersect(from.box, to.box);
   if (!shared)
     return;
-  (void)forEachRun(from.narrow(*shared), to.narrow(*shared),
+  Shape order = to.order();
+  (void)forEachRun(from.narrow(*shared).permuted(order), to.narrow(*shared).permuted(order),
                    [&](int64_t inSource, int64_t inTarget, int64_t bytes) {
                      std::memcpy(target + inTarget, source + inSource, bytes);
                      return Status();
@@ -112,7 +142,8 @@ Status forEachSlab(const Box &box, int64_t maxElements,
 std::vector<Region> regionsOf(const TensorInfo &tensor, const Mesh &mesh, int64_t rank) {
   if (elementCount(tensor.globalShape) == 0)
     return {};
-  std::vector<Region> regions{Region::dense(Box::whole(localShape(tensor, mesh)), tensor.type)};
+  std::vector<Region> regions{
+      Region::dense(Box::whole(localShape(tensor, mesh)), tensor.type, 0, tensor.order)};
   for (const Split &split : tensor.splits) {
     int64_t size = tensor.globalShape[split.dim] / split.outer / split.inner;
     int64_t piece = ceilDiv(size, groupSize(mesh, split.axes));

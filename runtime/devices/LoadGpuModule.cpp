@@ -35,7 +35,7 @@ Result<const GpuModule *> loadGpuModule() {
         "cannot load Shoal's CUDA module: ", printable(dlerror()),
         "; it is built where CMake finds CUDA 13, NCCL and cuDNN, and SHOAL_CUDA is ON");
   // The number rises whenever a type that crosses into the module changes.
-  auto entry = reinterpret_cast<const GpuModule *(*)()>(dlsym(library, "shoalGpuModule1"));
+  auto entry = reinterpret_cast<const GpuModule *(*)()>(dlsym(library, "shoalGpuModule2"));
   if (!entry)
     return makeError(quote(path), " is not the CUDA module of this version of Shoal");
   const GpuModule *module = entry();
@@ -43,14 +43,24 @@ Result<const GpuModule *> loadGpuModule() {
   return module;
 }
 
+Result<std::unique_ptr<Executor>> GpuModule::createExecutor(const Program &program, Job &job,
+                                                            const ExecutorOptions &options,
+                                                            const Remark &remark) const {
+  SHOAL_TRY(job.agree(validate(program)));
+  SHOAL_LET(team, createTeam(job, program.signature.mesh, options, {.remark = remark}));
+  return createExecutorOn(std::move(team), program);
+}
+
+void printRemark(const std::string &line) {
+  std::fputs(concat("shoal: warning: ", line, "\n").c_str(), stderr);
+}
+
 Result<std::unique_ptr<Executor>> createExecutor(const Program &program, Job &job,
                                                  const ExecutorOptions &options) {
   if (program.target == "cpu")
     return createCpuExecutor(program, job, options);
   SHOAL_LET(module, loadGpuModule());
-  return module->createExecutor(program, job, options, [](const std::string &line) {
-    std::fputs(concat("shoal: warning: ", line, "\n").c_str(), stderr);
-  });
+  return module->createExecutor(program, job, options, printRemark);
 }
 
 } // namespace shoal::runtime

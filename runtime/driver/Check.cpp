@@ -1,6 +1,7 @@
 #include "driver/Check.h"
 
 #include "driver/Report.h"
+#include "shoal/runtime/Library.h"
 #include "shoal/runtime/Tensors.h"
 #include "support/Elements.h"
 #include "support/Text.h"
@@ -21,10 +22,9 @@ std::set<ElementType> typesUsedBy(const Program &program) {
   for (const TensorInfo &result : program.signature.results)
     types.insert(result.type);
   walk(program.step, [&](const Instruction &instruction) {
-    if (const auto *matmul = std::get_if<Matmul>(&instruction.op))
-      types.insert(matmul->inputType);
-    else if (const auto *convolution = std::get_if<Convolution>(&instruction.op))
-      types.insert(convolution->inputType);
+    // TF32 has the digits of f16.
+    if (const auto *call = std::get_if<LibraryCall>(&instruction.op))
+      types.insert(allowsTf32(*call) ? ElementType::F16 : call->operands.front().type);
   });
   return types;
 }

@@ -4,7 +4,6 @@
 #include "driver/CommandLine.h"
 #include "driver/CompiledFile.h"
 #include "driver/Training.h"
-#include "shoal/runtime/Prediction.h"
 #include "shoal/runtime/ProgramFile.h"
 #include "support/Checksum.h"
 #include "support/Text.h"
@@ -103,7 +102,7 @@ private:
     plan = computePlan(compiled.program);
     SHOAL_LET(machine, findMachine(options.request.machine, compiled.program.target));
     timings.machine = machine.name;
-    timings.predictedSeconds = predict(compiled.program, machine).seconds;
+    timings.predicted = predict(compiled.program, machine);
     if (options.request.wantHtml && !compiled.renderHtml)
       return makeError(
           "an HTML report needs the step's source; for a compiled program, write JSON");

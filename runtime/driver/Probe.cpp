@@ -1,5 +1,6 @@
 #include "driver/Probe.h"
 
+#include "shoal/runtime/Library.h"
 #include "support/Threads.h"
 
 #include <algorithm>
@@ -68,7 +69,7 @@ Result<double> Probe::measureFlops(ElementType type) {
             {at(0), k, 1, {}},
             {at(matrixBytes), n, 1, {}},
             {at(2 * matrixBytes), n, 1, {}}};
-  SHOAL_LET(seconds, time({op, ""}, 3 * matrixBytes, trips));
+  SHOAL_LET(seconds, time({op.toCall(), ""}, 3 * matrixBytes, trips));
   return 2.0 * m * n * k / seconds;
 }
 

@@ -1,8 +1,6 @@
 #include "driver/Profile.h"
 
-#include "shoal/runtime/Plan.h"
-#include "shoal/runtime/Shapes.h"
-#include "shoal/runtime/Status.h"
+#include "shoal/runtime/Library.h"
 #include "support/Text.h"
 
 #include <algorithm>
@@ -24,14 +22,6 @@ struct Entry {
   std::string location;
 };
 
-std::string joinSizes(const std::vector<int64_t> &sizes) {
-  std::vector<std::string> parts;
-  parts.reserve(sizes.size());
-  for (int64_t size : sizes)
-    parts.push_back(concat(size));
-  return join(parts, "x");
-}
-
 /// Nothing for control flow, whose time is that of the instructions in it.
 std::optional<Entry> identify(const Program &program, const Instruction &instruction) {
   auto real = [](int64_t count) { return static_cast<double>(count); };
@@ -41,16 +31,8 @@ std::optional<Entry> identify(const Program &program, const Instruction &instruc
   }
   if (const auto *copy = std::get_if<Copy>(&instruction.op))
     return Entry{"kernels", "copy", 0, 2 * real(copy->sizeBytes)};
-  if (const auto *op = std::get_if<Matmul>(&instruction.op)) {
-    std::vector<int64_t> sizes = op->batchShape;
-    sizes.insert(sizes.end(), {op->m, op->k, op->n});
-    return Entry{"contractions", "matmul " + joinSizes(sizes), real(flopsOf(*op))};
-  }
-  if (const auto *op = std::get_if<Convolution>(&instruction.op))
-    return Entry{
-        "contractions",
-        concat("convolution ", joinSizes(op->input.shape), " ", joinSizes(op->filter.shape)),
-        real(flopsOf(*op))};
+  if (const auto *call = std::get_if<LibraryCall>(&instruction.op))
+    return Entry{"contractions", describe(*call), real(call->flops)};
   if (const auto *collective = std::get_if<Collective>(&instruction.op))
     return Entry{"collectives", std::string(nameOf(collective->kind))};
   if (std::holds_alternative<Wait>(instruction.op))

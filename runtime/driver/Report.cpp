@@ -128,7 +128,7 @@ std::string describePlan(const Compiled &compiled, const Plan &plan, const Timin
   addLine("work", concat(formatFlops(plan.matmulFlops), " of matmul a rank and step, ",
                          countOf(plan.kernels, "kernel")));
   addLine("memory", concat(formatBytes(plan.peakBytes), " a rank at the peak"));
-  addLine("time", concat(formatSeconds(timings.predictedSeconds), " a step, as predicted for ",
+  addLine("time", concat(formatSeconds(timings.predicted.seconds), " a step, as predicted for ",
                          printable(timings.machine)));
   return text;
 }
@@ -170,9 +170,12 @@ std::string reportAsJson(const Compiled &compiled, const Plan &plan, const Timin
               {"peak_bytes_per_rank", plan.peakBytes},
               {"kernels", plan.kernels},
               {"launches", plan.launches},
+              {"library_calls", plan.libraryCalls},
+              {"kernel_bytes_per_rank", plan.kernelBytes},
               {"compile_seconds", timings.compileSeconds},
               {"machine", timings.machine},
-              {"predicted_step_seconds", timings.predictedSeconds},
+              {"predicted_step_seconds", timings.predicted.seconds},
+              {"predicted_seconds", timings.predicted.secondsByKind},
               {"step_seconds", timings.stepSeconds}};
   for (const auto &[axis, bytes] : findSavings(compiled, plan))
     report["saved_bytes_by_axis"].push_back(bytes);

@@ -5,13 +5,14 @@
 #include "shoal/runtime/Driver.h"
 #include "shoal/runtime/Executor.h"
 #include "shoal/runtime/Plan.h"
+#include "shoal/runtime/Prediction.h"
 
 namespace shoal::runtime {
 
 struct Timings {
   double compileSeconds = 0;
   /// For one step, on the machine of that name.
-  double predictedSeconds = 0;
+  Prediction predicted;
   std::string machine;
   std::vector<double> stepSeconds;
 };

@@ -163,8 +163,6 @@ Status checkCombination(const RunOptions &options) {
     return makeError("--feedback-decay and --feedback-reset need --error-feedback");
   if ((options.rtol || options.atol) && !options.check)
     return makeError("--rtol and --atol need --check");
-  if (options.backend == "nccl" && options.executor.recordsTimings)
-    return makeError("--trace and --profile record only CPU runs; on a GPU, use Nsight Systems");
   if (options.saveEvery && options.save.empty())
     return makeError("--save-every needs --save DIR");
   for (auto [isGiven, flag] : {std::pair(options.check, "--check"),

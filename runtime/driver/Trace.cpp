@@ -2,6 +2,7 @@
 
 #include "io/Json.h"
 #include "shoal/runtime/File.h"
+#include "shoal/runtime/Library.h"
 #include "shoal/runtime/Plan.h"
 #include "support/Text.h"
 
@@ -25,11 +26,8 @@ public:
       addSlice(timing, "kernel", kernel.symbol, {{"bytes", kernel.trafficBytes}});
     } else if (const auto *copy = std::get_if<Copy>(&op)) {
       addSlice(timing, "kernel", "copy", {{"bytes", 2 * copy->sizeBytes}});
-    } else if (const auto *matmul = std::get_if<Matmul>(&op)) {
-      addSlice(timing, "contraction", concat("matmul ", matmul->m, "x", matmul->k, "x", matmul->n),
-               {{"flops", flopsOf(*matmul)}});
-    } else if (const auto *convolution = std::get_if<Convolution>(&op)) {
-      addSlice(timing, "contraction", "convolution", {{"flops", flopsOf(*convolution)}});
+    } else if (const auto *call = std::get_if<LibraryCall>(&op)) {
+      addSlice(timing, "contraction", describe(*call), {{"flops", call->flops}});
     } else if (const auto *collective = std::get_if<Collective>(&op)) {
       addCollective(timing, *collective);
     } else if (const auto *wait = std::get_if<Wait>(&op)) {

@@ -8,12 +8,18 @@
 
 namespace shoal::runtime {
 
+/// The index of the group along these axes, which is added if it is new.
+int64_t groupAlong(Topology &topology, const std::vector<int64_t> &axes);
+
+std::vector<int64_t> allAxes(const Mesh &mesh);
+Call broadcastInPlace(int64_t group, int64_t root, std::byte *data, int64_t sizeBytes);
+
 /// Points into the program, which must be valid.
 class CollectiveTable {
 public:
-  CollectiveTable(const Program &program, double timeoutSeconds);
+  /// Adds the groups that the topology lacks.
+  CollectiveTable(const Program &program, Topology &topology);
 
-  Topology topology;
   /// One for each Collective, with no addresses yet. Each rank works on a copy.
   std::vector<Call> calls;
   /// An empty call that ends each step, so that a rank that has skipped a collective is found out
@@ -25,8 +31,6 @@ public:
   size_t indexOf(const Wait &op) const { return indices.at(&op); }
 
 private:
-  int64_t groupAlong(const std::vector<int64_t> &axes);
-
   std::unordered_map<const void *, size_t> indices;
 };
 

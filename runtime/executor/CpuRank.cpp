@@ -1,6 +1,7 @@
 #include "executor/CpuRank.h"
 
 #include "kernels/cpu/Gemm.h"
+#include "kernels/cpu/Product.h"
 #include "support/Text.h"
 
 #include <cstring>
@@ -12,14 +13,6 @@ namespace {
 constexpr int64_t minBytesPerThread = 64 << 10;
 /// Several parts a thread even out the work of threads that are not equally fast.
 constexpr int64_t partsPerThread = 4;
-/// Bounds the memory that a long loop's timings take.
-constexpr size_t maxTimings = 1 << 20;
-
-bool holdsBlocks(const Instruction &instruction) {
-  return std::holds_alternative<For>(instruction.op) ||
-         std::holds_alternative<While>(instruction.op) ||
-         std::holds_alternative<Case>(instruction.op);
-}
 
 template <typename T>
 T load(const std::byte *from) {
@@ -49,50 +42,44 @@ void shareItems(ThreadPool &pool, int64_t items, int64_t trafficBytes, const Wor
 
 } // namespace
 
-LoadedProgram::LoadedProgram(const Program &program, const ExecutorOptions &options)
-    : program(program), options(options), table(program, options.timeoutSeconds) {
-  auto prepare = [&](const auto &op) {
-    for (const auto &method : methods[&op] = methodsFor(op, options.threads))
-      workspaceBytes = std::max(workspaceBytes, method->workspaceBytes());
-  };
-  walk(program.step, [&](const Instruction &instruction) {
-    if (const auto *launch = std::get_if<Launch>(&instruction.op))
-      mostBuffers = std::max(mostBuffers, launch->buffers.size());
-    else if (const auto *matmul = std::get_if<Matmul>(&instruction.op))
-      prepare(*matmul);
-    else if (const auto *convolution = std::get_if<Convolution>(&instruction.op))
-      prepare(*convolution);
-  });
-  for (const Kernel &kernel : program.kernels)
-    workspaceBytes = std::max(workspaceBytes, kernel.scratchBytes);
-  workspaceBytes = roundUp(workspaceBytes, 64);
-}
-
-Status CpuRank::allocate() {
-  int64_t arenaBytes = loaded.program.arenaBytes;
-  int64_t scratchBytes = loaded.workspaceBytes * loaded.options.threads;
-  SHOAL_LET(arenaPages, Pages::allocate(arenaBytes));
-  SHOAL_LET(scratchPages, Pages::allocate(scratchBytes));
-  SHOAL_LET(threads, ThreadPool::create(loaded.options.threads, prepareThreadForGemm));
-  memory = std::move(arenaPages);
-  scratch = std::move(scratchPages);
-  pool = std::move(threads);
-  workspace = {scratch.data(), loaded.workspaceBytes};
-  buffers.resize(loaded.mostBuffers);
-  calls = loaded.table.calls;
-
-  if (loaded.options.poison) {
-    std::memset(memory.data(), 0xff, arenaBytes);
-    std::memset(scratch.data(), 0xff, scratchBytes);
-  } else if (!loaded.options.lazyPages) {
-    constexpr int64_t pageBytes = 4096;
-    for (int64_t offset = 0; offset < arenaBytes; offset += pageBytes)
-      memory.data()[offset] = {};
-  }
+Status CpuWorkers::reserve(int64_t bytesPerThread, bool poison) {
+  if (bytesPerThread <= scratch.bytesPerThread)
+    return {};
+  SHOAL_LET(larger, Pages::allocate(bytesPerThread * pool->size()));
+  pages = std::move(larger);
+  scratch = {pages.data(), bytesPerThread};
+  if (poison)
+    std::memset(pages.data(), 0xff, bytesPerThread * pool->size());
   return {};
 }
 
-Status CpuRank::step() {
+Status LoadedProgram::prepare() {
+  std::vector<const LibraryCall *> calls;
+  walk(program.step, [&](const Instruction &instruction) {
+    if (const auto *launch = std::get_if<Launch>(&instruction.op))
+      mostBuffers = std::max(mostBuffers, launch->buffers.size());
+    else if (const auto *call = std::get_if<LibraryCall>(&instruction.op))
+      calls.push_back(call);
+  });
+  for (const LibraryCall *call : calls) {
+    SHOAL_LET(found, methodsFor(*call, options.threads));
+    for (const auto &method : methods[call] = std::move(found))
+      scratchBytes = std::max(scratchBytes, method->workspaceBytes());
+  }
+  for (const Kernel &kernel : program.kernels)
+    scratchBytes = std::max(scratchBytes, kernel.scratchBytes);
+  scratchBytes = roundUp(scratchBytes, 64);
+
+  SHOAL_LET(library, HostCode::load(program));
+  SHOAL_LET(pages, Pages::allocate(std::ssize(program.constants)));
+  std::ranges::copy(program.constants, reinterpret_cast<uint8_t *>(pages.data()));
+  code = std::move(library);
+  constants = std::move(pages);
+  return {};
+}
+
+Status CpuRank::step(const RankMemory &on) {
+  memory = &on;
   recorded.clear();
   prepareThreadForGemm();
   SHOAL_TRY(run(loaded.program.step));
@@ -100,11 +87,13 @@ Status CpuRank::step() {
 }
 
 std::byte *CpuRank::resolve(const Address &address) const {
-  std::byte *base = address.space == Address::Space::Arena ? arena() : loaded.constants.data();
-  int64_t offset = address.offsetBytes;
-  if (address.indexOffsetBytes >= 0)
-    offset += load<int64_t>(arena() + address.indexOffsetBytes) * address.indexScaleBytes;
-  return base + offset;
+  std::byte *start = address.space == Address::Space::Arena
+                         ? loaded.arena.locate(*memory, address.offsetBytes)
+                         : loaded.constants.data() + address.offsetBytes;
+  if (address.indexOffsetBytes < 0)
+    return start;
+  return start + load<int64_t>(loaded.arena.locate(*memory, address.indexOffsetBytes)) *
+                     address.indexScaleBytes;
 }
 
 /// Empty for an instruction whose errors come from those inside it.
@@ -114,10 +103,8 @@ std::string CpuRank::describe(const Instruction &instruction) const {
     name = nameOf(collective->kind);
   else if (const auto *wait = std::get_if<Wait>(&instruction.op))
     name = nameOf(calls[loaded.table.indexOf(*wait)].kind);
-  else if (std::holds_alternative<Matmul>(instruction.op))
-    name = "matmul";
-  else if (std::holds_alternative<Convolution>(instruction.op))
-    name = "convolution";
+  else if (const auto *call = std::get_if<LibraryCall>(&instruction.op))
+    name = call->name;
   if (name.empty() || instruction.location.empty())
     return std::string(name);
   return concat(name, " at ", printable(instruction.location));
@@ -146,35 +133,27 @@ Status CpuRank::run(const Launch &op) {
   KernelFunction function = loaded.code.kernel(op.kernel);
   for (size_t index = 0; index < op.buffers.size(); ++index)
     buffers[index] = resolve(op.buffers[index]);
-  shareItems(*pool, kernel.workItems, kernel.trafficBytes,
+  shareItems(*workers.pool, kernel.workItems, kernel.trafficBytes,
              [&](int64_t begin, int64_t end, int64_t member) {
-               function(buffers.data(), workspace.of(member), begin, end);
+               function(buffers.data(), workers.scratch.of(member), begin, end);
              });
   return {};
 }
 
 Status CpuRank::run(const Copy &op) {
   std::byte *source = resolve(op.source), *target = resolve(op.target);
-  shareItems(*pool, op.sizeBytes, op.sizeBytes, [&](int64_t begin, int64_t end, int64_t) {
+  shareItems(*workers.pool, op.sizeBytes, op.sizeBytes, [&](int64_t begin, int64_t end, int64_t) {
     std::memcpy(target + begin, source + begin, end - begin);
   });
   return {};
 }
 
-Status CpuRank::contract(const void *op, const Address &lhs, const Address &rhs,
-                         const Address &result) {
-  Operands operands{resolve(lhs), resolve(rhs), resolve(result)};
-  for (const auto &method : loaded.methods.at(op))
-    SHOAL_TRY(method->run(operands, *pool, workspace));
+Status CpuRank::run(const LibraryCall &op) {
+  auto at = [&](Operand operand) { return resolve(op.operands[operand].address); };
+  Operands operands{at(Lhs), at(Rhs), at(Out)};
+  for (const auto &method : loaded.methods.at(&op))
+    SHOAL_TRY(method->run(operands, *workers.pool, workers.scratch));
   return {};
-}
-
-Status CpuRank::run(const Matmul &op) {
-  return contract(&op, op.lhs.address, op.rhs.address, op.result.address);
-}
-
-Status CpuRank::run(const Convolution &op) {
-  return contract(&op, op.input.address, op.filter.address, op.result.address);
 }
 
 Status CpuRank::run(const Collective &op) {

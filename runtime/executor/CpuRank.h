@@ -1,52 +1,59 @@
-// One rank of the CPU executor: its memory, its threads, and its way through a step.
+// One CPU rank: its threads, and its way through a step.
 #ifndef SHOAL_RUNTIME_EXECUTOR_CPURANK_H
 #define SHOAL_RUNTIME_EXECUTOR_CPURANK_H
 
 #include "executor/CollectiveTable.h"
 #include "executor/HostCode.h"
 #include "kernels/cpu/Method.h"
-#include "shoal/runtime/Executor.h"
+#include "shoal/runtime/Team.h"
 #include "support/Memory.h"
 
 namespace shoal::runtime {
 
+/// A rank's threads and their scratch memory, which all programs share.
+struct CpuWorkers {
+  Status reserve(int64_t bytesPerThread, bool poison);
+
+  std::unique_ptr<ThreadPool> pool;
+  Pages pages;
+  Workspace scratch;
+};
+
 /// What the ranks of a process share.
 struct LoadedProgram {
-  LoadedProgram(const Program &program, const ExecutorOptions &options);
+  Status prepare();
 
   const Program &program;
-  ExecutorOptions options;
+  const ArenaMap &arena;
+  const ExecutorOptions &options;
   CollectiveTable table;
-  /// By Matmul or Convolution.
-  std::unordered_map<const void *, Methods> methods;
-  int64_t workspaceBytes = 0;
-  size_t mostBuffers = 0;
+  /// Tells ranks that are not in a collective that another has failed.
+  const std::atomic<bool> &hasFailed;
 
+  std::unordered_map<const LibraryCall *, Methods> methods;
+  /// For each thread.
+  int64_t scratchBytes = 0;
+  size_t mostBuffers = 0;
   HostCode code;
   Pages constants;
-  std::unique_ptr<Collectives> collectives;
-  /// Tells ranks that are not in a collective that another has failed.
-  std::atomic<bool> hasFailed = false;
+  Collectives *collectives = nullptr;
   double stepStartSeconds = 0;
 };
 
 class CpuRank {
 public:
-  CpuRank(LoadedProgram &loaded, int64_t rank) : loaded(loaded), rank(rank) {}
+  CpuRank(const LoadedProgram &loaded, const CpuWorkers &workers, int64_t rank)
+      : loaded(loaded), workers(workers), rank(rank), buffers(loaded.mostBuffers),
+        calls(loaded.table.calls) {}
 
-  /// Call on the thread that will run the steps, so that the memory is near it.
-  Status allocate();
-  std::byte *arena() const { return memory.data(); }
-
-  Status step();
+  Status step(const RankMemory &on);
   std::span<const Timing> timings() const { return recorded; }
 
 private:
   Status run(const Block &block);
   Status run(const Launch &op);
   Status run(const Copy &op);
-  Status run(const Matmul &op);
-  Status run(const Convolution &op);
+  Status run(const LibraryCall &op);
   Status run(const Collective &op);
   Status run(const Wait &op);
   Status run(const RankIndex &op);
@@ -54,15 +61,13 @@ private:
   Status run(const While &op);
   Status run(const Case &op);
 
-  Status contract(const void *op, const Address &lhs, const Address &rhs, const Address &result);
   std::string describe(const Instruction &instruction) const;
   std::byte *resolve(const Address &address) const;
 
-  LoadedProgram &loaded;
+  const LoadedProgram &loaded;
+  const CpuWorkers &workers;
   int64_t rank;
-  Pages memory, scratch;
-  Workspace workspace;
-  std::unique_ptr<ThreadPool> pool;
+  const RankMemory *memory = nullptr;
   std::vector<void *> buffers;
   std::vector<Call> calls;
   std::vector<Timing> recorded;

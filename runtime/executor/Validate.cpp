@@ -1,7 +1,8 @@
-#include "kernels/cpu/Product.h"
 #include "shoal/runtime/Executor.h"
+#include "shoal/runtime/Library.h"
 #include "support/Text.h"
 
+#include <algorithm>
 #include <set>
 
 namespace shoal::runtime {
@@ -52,6 +53,13 @@ private:
   Status check(const TensorInfo &tensor) const {
     SHOAL_TRY(require(checkedBytes(tensor.type, tensor.globalShape).value_or(maxBytes) < maxBytes,
                       "the shape is not valid"));
+    Shape sorted = tensor.order;
+    std::ranges::sort(sorted);
+    SHOAL_TRY(
+        require(sorted.empty() || (sorted.size() == tensor.globalShape.size() &&
+                                   sorted.front() == 0 && sorted.back() == std::ssize(sorted) - 1 &&
+                                   std::ranges::adjacent_find(sorted) == sorted.end()),
+                "the order of its dimensions is not valid"));
     std::set<int64_t> dims, axes;
     for (const Split &split : tensor.splits) {
       SHOAL_TRY(checkAxes(split.axes));
@@ -80,7 +88,7 @@ private:
     SHOAL_TRY(require(inRange(*argument.stateResult, std::ssize(results)),
                       "the result that replaces it does not exist"));
     const TensorInfo &result = results[*argument.stateResult];
-    return require(result.globalShape == tensor.globalShape &&
+    return require(result.globalShape == tensor.globalShape && result.order == tensor.order &&
                        localBytes(result, mesh) == localBytes(tensor, mesh) &&
                        (result.offsetBytes == tensor.offsetBytes || globalBytes(tensor) == 0),
                    "the result that replaces it has another shape or place");
@@ -101,28 +109,22 @@ private:
                      inArena ? "arena" : "constants", " of ", limit, " bytes");
   }
 
-  Status checkStrided(const StridedTensor &tensor, ElementType type, bool isWritten) const {
-    std::optional<int64_t> bytes = checkedBytes(type, tensor.shape);
-    SHOAL_TRY(require(bytes && tensor.shape.size() == tensor.strides.size(),
-                      "an operand's shape is not valid"));
+  Status check(const CallOperand &operand) const {
+    std::optional<int64_t> bytes = checkedBytes(operand.type, operand.shape);
+    SHOAL_TRY(require(
+        bytes && operand.shape.size() == operand.strides.size() &&
+            std::ranges::all_of(operand.shape, [](int64_t size) { return size < maxBytes; }),
+        "an operand's shape is not valid"));
     if (bytes == 0)
       return {};
     int64_t last = 0;
-    for (size_t dim = 0; dim < tensor.shape.size(); ++dim) {
-      int64_t steps = tensor.shape[dim] - 1, stride = tensor.strides[dim];
+    for (size_t dim = 0; dim < operand.shape.size(); ++dim) {
+      int64_t steps = operand.shape[dim] - 1, stride = operand.strides[dim];
       SHOAL_TRY(require(steps == 0 || inRange(stride, (maxBytes - last) / steps),
                         "an operand's stride is not valid"));
       last += steps * stride;
     }
-    return checkRange(tensor.address, (last + 1) * elementBytes(type), isWritten);
-  }
-
-  Status checkProduct(ElementType type, const StridedTensor &lhs, const StridedTensor &rhs,
-                      const StridedTensor &result) const {
-    SHOAL_TRY(require(isFloat(type), "a product's inputs are not floats"));
-    SHOAL_TRY(checkStrided(lhs, type, false));
-    SHOAL_TRY(checkStrided(rhs, type, false));
-    return checkStrided(result, type == ElementType::F64 ? type : ElementType::F32, true);
+    return checkRange(operand.address, spanBytes(operand), operand.isWritten);
   }
 
   Status check(const Launch &op) const {
@@ -141,37 +143,12 @@ private:
     return checkRange(op.target, op.sizeBytes, true);
   }
 
-  Status check(const Matmul &op) const {
-    auto strided = [&](const Matrix &matrix, int64_t rows, int64_t columns) {
-      StridedTensor tensor{matrix.address, op.batchShape, matrix.batchStrides};
-      tensor.shape.insert(tensor.shape.end(), {rows, columns});
-      tensor.strides.insert(tensor.strides.end(), {matrix.rowStride, matrix.columnStride});
-      return tensor;
-    };
-    return checkProduct(op.inputType, strided(op.lhs, op.m, op.k), strided(op.rhs, op.k, op.n),
-                        strided(op.result, op.m, op.n));
-  }
-
-  Status check(const Convolution &op) const {
-    SHOAL_TRY(checkProduct(op.inputType, op.input, op.filter, op.result));
-    size_t spatial = op.lowPadding.size();
-    if (spatial > maxWindows)
-      return makeError("a convolution has more than ", maxWindows, " spatial dimensions");
-    const Shape &input = op.input.shape, &filter = op.filter.shape, &result = op.result.shape;
-    for (const Shape *shape : {&input, &filter, &result})
-      SHOAL_TRY(require(shape->size() == spatial + 2, "a convolution's dimensions disagree"));
-    constexpr int64_t maxStep = int64_t{1} << 31;
-    auto isStep = [](int64_t step) { return step > 0 && step < maxStep; };
-    for (const Shape *steps : {&op.windowStrides, &op.inputDilations, &op.filterDilations})
-      SHOAL_TRY(require(steps->size() == spatial && std::ranges::all_of(*steps, isStep),
-                        "a convolution's strides or dilations are not valid"));
-    SHOAL_TRY(require(isStep(op.featureGroups) && isStep(op.batchGroups) &&
-                          (op.featureGroups == 1 || op.batchGroups == 1),
-                      "a convolution's group counts are not valid"));
-    return require(input[0] == result[0] * op.batchGroups &&
-                       input[1] == filter[1] * op.featureGroups && filter[0] == result[1] &&
-                       filter[0] % (op.featureGroups * op.batchGroups) == 0,
-                   "a convolution's batch or feature sizes disagree");
+  Status check(const LibraryCall &op) const {
+    for (const CallOperand &operand : op.operands)
+      SHOAL_TRY(check(operand));
+    SHOAL_TRY(checkRange(op.workspace, op.workspaceBytes, true));
+    SHOAL_TRY(require(op.flops >= 0, "its count of operations is negative"));
+    return checkCall(op);
   }
 
   Status check(const Collective &op) const {

@@ -20,15 +20,19 @@ if(NOT (TARGET CUDA::cublasLt AND CUDAToolkit_NVCC_EXECUTABLE AND NCCL_LIBRARY A
   return()
 endif()
 
-# Machine code for sm_90, and PTX that the driver compiles for any other GPU from sm_80 on.
+# A driver refuses PTX from a newer toolkit, so each GPU gets machine code; sm_80's also serves
+# sm_86. The PTX is for GPUs that come later.
+set(architectures -gencode arch=compute_80,code=compute_80)
+foreach(architecture 80 89 90 100 120)
+  list(APPEND architectures -gencode arch=compute_80,code=sm_${architecture})
+endforeach()
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH runtime)
 function(shoal_fat_binary name symbol)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPTIONS;HEADERS")
   set(source ${runtime}/kernels/cuda/${name}.cu)
   set(fat_binary ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
   add_custom_command(OUTPUT ${fat_binary}.c BYPRODUCTS ${fat_binary}
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -fatbin --no-compress ${arg_OPTIONS}
-      -gencode arch=compute_80,code=compute_80 -gencode arch=compute_80,code=sm_90
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -fatbin --no-compress ${arg_OPTIONS} ${architectures}
       -Xptxas --warn-on-spills -I${runtime} -I${runtime}/include ${source} -o ${fat_binary}
     COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --type longlong --name ${symbol} ${fat_binary}
       > ${fat_binary}.c
@@ -50,17 +54,18 @@ add_library(ShoalCudaObjects OBJECT
   Cuda.cpp
   GpuCollectives.cpp
   GpuDevice.cpp
-  GpuExecutor.cpp
   GpuRank.cpp
+  GpuStep.cpp
+  GpuTeam.cpp
   HostLink.cpp
+  Lane.cpp
+  Libraries.cpp
   Module.cpp
-  Products.cpp
   ../collectives/nccl/Communicators.cpp
   ../collectives/nccl/NcclLink.cpp
-  ../collectives/nccl/Route.cpp
-  ../kernels/cuda/ConvolutionForm.cpp
   ../kernels/cuda/Cublas.cpp
   ../kernels/cuda/Cudnn.cpp
+  ../kernels/cuda/CudnnGraph.cpp
   ../kernels/cuda/KernelLibrary.cpp
   ../kernels/cuda/QuantizeKernels.cpp)
 target_include_directories(ShoalCudaObjects SYSTEM PUBLIC
@@ -73,7 +78,9 @@ function(shoal_finish_cuda_module target)
   target_link_options(${target} PRIVATE LINKER:--as-needed,--no-undefined,--exclude-libs,ALL)
 endfunction()
 
+add_library(ShoalCudaLibraries INTERFACE)
+target_link_libraries(ShoalCudaLibraries INTERFACE
+  CUDA::cudart CUDA::cublasLt ${NCCL_LIBRARY} ${CUDNN_LIBRARY})
 add_library(ShoalCuda MODULE)
-target_link_libraries(ShoalCuda PRIVATE
-  ShoalCudaObjects CUDA::cudart CUDA::cublasLt ${NCCL_LIBRARY} ${CUDNN_LIBRARY})
+target_link_libraries(ShoalCuda PRIVATE ShoalCudaObjects ShoalCudaLibraries)
 shoal_finish_cuda_module(ShoalCuda)

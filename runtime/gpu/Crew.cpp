@@ -22,6 +22,17 @@ std::string hostName() {
   return name;
 }
 
+/// For tests: NCCL takes processes with different host ids for different machines, and then lets
+/// them share a GPU.
+bool posesAsOwnHost(const Job &job) {
+  const char *wanted = std::getenv("SHOAL_NCCL_SHARES_GPU");
+  if (!wanted || std::string_view(wanted) != "1")
+    return false;
+  setenv("NCCL_HOSTID", concat("shoal-", job.processIndex()).c_str(), /*replace=*/1);
+  setenv("NCCL_SOCKET_IFNAME", "lo", /*replace=*/0);
+  return true;
+}
+
 } // namespace
 
 Result<int64_t> countDevices() {
@@ -51,9 +62,7 @@ Result<std::unique_ptr<Crew>> Crew::place(const Topology &topology, Job &job,
 
 Status Crew::chooseDevices(const std::string &hosts) {
   int64_t ranks = rankCount(topology.mesh), self = job.processIndex();
-  if (ranks < job.processCount())
-    return makeError("the program has ", countOf(ranks, "rank"), ", too few for ",
-                     job.processCount(), " processes");
+  SHOAL_TRY(job.checkRanks(ranks));
   local = job.ranksOf(self, ranks);
   SHOAL_LET(count, countDevices());
   if (devices.empty()) {
@@ -61,9 +70,10 @@ Status Crew::chooseDevices(const std::string &hosts) {
     for (int64_t process = 0; process < self; ++process)
       if (hosts.substr(process * hostBytes, hostBytes) == hosts.substr(self * hostBytes, hostBytes))
         earlier += job.ranksOf(process, ranks).count;
-    for (int64_t index = 0; index < local.count; ++index)
-      devices.push_back((earlier + index) % count);
+    devices.push_back(earlier % count);
   }
+  for (bool isOnlyFirst = devices.size() == 1; isOnlyFirst && std::ssize(devices) < local.count;)
+    devices.push_back((devices.back() + 1) % count);
   if (std::ssize(devices) != local.count)
     return makeError(countOf(std::ssize(devices), "GPU"), " cannot serve ",
                      countOf(local.count, "rank"));
@@ -81,26 +91,37 @@ Result<std::string> Crew::identifyDevices() const {
   for (int64_t device : devices) {
     cudaDeviceProp properties{};
     SHOAL_CUDA(cudaGetDeviceProperties(&properties, static_cast<int>(device)));
+    if (posesAsOwnHost(job))
+      properties.uuid.bytes[uuidBytes - 1] ^= static_cast<char>(job.processIndex());
     uuids.append(properties.uuid.bytes, uuidBytes);
   }
   return uuids;
 }
 
 Status Crew::connect() {
+  if (isConnected())
+    return {};
+  size_t firstGroup = std::exchange(connectedGroups, topology.groups.size()).value_or(0);
   if (isShared) {
-    SHOAL_LET(collectives, job.connect(topology));
-    hostCollectives = std::move(collectives);
+    hostCollectives.reset();
+    auto collectives = job.connect(topology);
+    if (!collectives.ok())
+      return fail(collectives.status().within("some ranks share a GPU"));
+    hostCollectives = std::move(*collectives);
     for (int64_t index = 0; index < local.count; ++index)
       links[index] = linkThroughHost(*hostCollectives, topology, local.first + index, alarm);
     return {};
   }
-  Result<std::string> made = job.isLeader() ? makeNcclIds(topology) : std::string();
+  Result<std::string> made = job.isLeader() ? makeNcclIds(topology, firstGroup) : std::string();
   SHOAL_TRY(job.agree(made.status()));
   SHOAL_LET(ids, job.broadcast(*made));
   return job.agree(forEachRank([&](int64_t rank) -> Status {
-    SHOAL_LET(link, linkByNccl(ids, topology, rank, alarm));
-    links[rank - local.first] = std::move(link);
-    return {};
+    std::unique_ptr<Link> &link = links[rank - local.first];
+    if (!link) {
+      SHOAL_LET(created, NcclLink::create(topology, rank, alarm));
+      link = std::move(created);
+    }
+    return static_cast<NcclLink &>(*link).connect(ids);
   }));
 }
 

@@ -13,11 +13,14 @@ Result<int64_t> countDevices();
 class Crew {
 public:
   /// Every process calls this and then `connect`, and all get the same error. `devices` may name
-  /// each local rank's GPU.
+  /// each local rank's GPU, or only the first's.
   static Result<std::unique_ptr<Crew>> place(const Topology &topology, Job &job,
                                              std::vector<int64_t> devices);
+  /// Call again when the topology has gained groups, while no collective is under way.
   Status connect();
   ~Crew();
+
+  Topology topology;
 
   RankRange ranks() const { return local; }
   int64_t deviceOf(int64_t rank) const { return devices[rank - local.first]; }
@@ -35,6 +38,7 @@ public:
 
   /// Ends every rank's wait, from any thread, and returns the first error.
   Status fail(const Status &reason);
+  bool isConnected() const { return connectedGroups == topology.groups.size(); }
   Status failure() const { return alarm.status(); }
 
 private:
@@ -43,11 +47,11 @@ private:
   Status chooseDevices(const std::string &hosts);
   Result<std::string> identifyDevices() const;
 
-  Topology topology;
   Job &job;
   RankRange local;
   std::vector<int64_t> devices;
   bool isShared = false;
+  std::optional<size_t> connectedGroups;
   Alarm alarm;
   std::unique_ptr<ThreadPool> threads;
   std::vector<std::unique_ptr<Link>> links;

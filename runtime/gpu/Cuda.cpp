@@ -27,9 +27,10 @@ Result<Stream> createStream(bool isUrgent) {
   return stream;
 }
 
-Result<Event> createEvent() {
+Result<Event> createEvent(bool tellsTime) {
   Event event;
-  SHOAL_CUDA(cudaEventCreateWithFlags(Into(event), cudaEventDisableTiming));
+  SHOAL_CUDA(
+      cudaEventCreateWithFlags(Into(event), tellsTime ? cudaEventDefault : cudaEventDisableTiming));
   return event;
 }
 

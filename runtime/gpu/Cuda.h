@@ -51,7 +51,7 @@ using PinnedMemory = Owned<std::byte *, cudaFreeHost>;
 
 /// All of these are on the calling thread's current device.
 Result<Stream> createStream(bool isUrgent = false);
-Result<Event> createEvent();
+Result<Event> createEvent(bool tellsTime = false);
 Result<DeviceMemory> allocateDevice(int64_t sizeBytes);
 /// Host memory that any device can also address.
 Result<PinnedMemory> allocatePinned(int64_t sizeBytes);

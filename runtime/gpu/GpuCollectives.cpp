@@ -35,7 +35,8 @@ public:
       }
       DeviceScope scope(deviceOf(rank));
       SHOAL_TRY(scope.status());
-      return crew->linkOf(rank).start(call, std::string(nameOf(call.kind)), streamOf(rank));
+      return crew->linkOf(rank).start(call, std::string(nameOf(call.kind)), streamOf(rank),
+                                      nullptr);
     }());
   }
 

@@ -6,8 +6,23 @@
 
 namespace shoal::runtime::cuda {
 
-GpuProgram::GpuProgram(const Program &program, double timeoutSeconds)
-    : program(program), table(program, timeoutSeconds), callNames(table.calls.size()),
+/// "matmul at step.mlir:3:8".
+static std::string nameAt(std::string_view what, const Instruction &instruction) {
+  return instruction.location.empty() ? std::string(what)
+                                      : concat(what, " at ", printable(instruction.location));
+}
+
+static std::vector<const Instruction *> libraryCallsOf(const Program &program) {
+  std::vector<const Instruction *> found;
+  walk(program.step, [&](const Instruction &instruction) {
+    if (std::holds_alternative<LibraryCall>(instruction.op))
+      found.push_back(&instruction);
+  });
+  return found;
+}
+
+GpuProgram::GpuProgram(const Program &program, const ArenaMap &arena, Topology &topology)
+    : program(program), arena(arena), table(program, topology), callNames(table.calls.size()),
       ptx(program.code.begin(), program.code.end()) {
   walk(program.step, [&](const Instruction &instruction) {
     if (const auto *op = std::get_if<Collective>(&instruction.op))
@@ -15,75 +30,82 @@ GpuProgram::GpuProgram(const Program &program, double timeoutSeconds)
   });
 }
 
-Status GpuRank::allocate(bool poison) {
-  const Program &program = loaded.program;
-  SHOAL_LET(kernels, BuiltInKernels::get());
+Status GpuRank::prepare() {
   SHOAL_TRY(loaded.kernels.preload());
-  SHOAL_LET(arenaMemory, allocateDevice(program.arenaBytes));
-  SHOAL_LET(constantMemory, allocateDevice(std::ssize(program.constants)));
-  SHOAL_LET(word, allocatePinned(sizeof(int64_t)));
-  SHOAL_LET(compute, createStream());
-  builtIn = kernels;
-  arena = std::move(arenaMemory);
-  constants = std::move(constantMemory);
-  fetched = std::move(word);
-  stream = std::move(compute);
-  for (Event &milestone : milestones) {
-    SHOAL_LET(event, createEvent());
-    milestone = std::move(event);
+  const std::vector<uint8_t> &values = loaded.program.constants;
+  if (!values.empty())
+    SHOAL_CUDA(cudaMemcpyAsync(constants.get(), values.data(), values.size(),
+                               cudaMemcpyHostToDevice, stream));
+  for (const Instruction *instruction : libraryCallsOf(loaded.program)) {
+    const auto &call = std::get<LibraryCall>(instruction->op);
+    SHOAL_LET(choice, lane.libraries.choose(call));
+    choices[&call] = choice;
   }
-
-  if (!program.constants.empty())
-    SHOAL_CUDA(cudaMemcpyAsync(constants.get(), program.constants.data(), program.constants.size(),
-                               cudaMemcpyHostToDevice, stream.get()));
-  SHOAL_TRY(contractions.prepare(program.step, *builtIn, stream.get(),
-                                 [&](const Address &address) { return baseOf(address); }));
-  SHOAL_CUDA(cudaMemsetAsync(arena.get(), poison ? 0xff : 0, program.arenaBytes, stream.get()));
-  SHOAL_CUDA(cudaStreamSynchronize(stream.get()));
   return {};
 }
 
-Status GpuRank::attach(Link &own, bool mayCapture) {
-  link = &own;
-  wantsGraph = mayCapture;
-  return link->reserve(calls);
+Result<std::vector<std::string>> GpuRank::warmUp(const RankMemory &on) {
+  memory = &on;
+  std::vector<std::string> refusals;
+  for (const Instruction *instruction : libraryCallsOf(loaded.program)) {
+    const auto &call = std::get<LibraryCall>(instruction->op);
+    Libraries::Choice &choice = *choices.at(&call);
+    bool writesState = std::ranges::any_of(call.operands, [&](const CallOperand &operand) {
+      return operand.isWritten && loaded.arena.isInArguments(operand.address.offsetBytes);
+    });
+    if (!writesState && !std::exchange(choice.hasRun, true)) {
+      buffers.clear();
+      for (const CallOperand &operand : call.operands)
+        buffers.push_back(baseOf(operand.address));
+      if (Status tried = choice.prepared->run(buffers, baseOf(call.workspace)); !tried.ok())
+        SHOAL_TRY(lane.libraries.fallBack(choice, call, tried));
+    }
+    if (!choice.refusal.ok())
+      refusals.push_back(concat(nameAt(call.name, *instruction),
+                                " runs on a slow general kernel: ", choice.refusal.message()));
+  }
+  SHOAL_TRY(lane.await());
+  return refusals;
 }
 
-Status GpuRank::download(int64_t offsetBytes, std::span<std::byte> bytes) const {
-  SHOAL_CUDA(cudaMemcpyAsync(bytes.data(), arena.get() + offsetBytes, bytes.size(),
-                             cudaMemcpyDeviceToHost, stream.get()));
-  SHOAL_CUDA(cudaStreamSynchronize(stream.get()));
-  return {};
-}
-
-Status GpuRank::upload(int64_t offsetBytes, std::span<const std::byte> bytes) const {
-  SHOAL_CUDA(cudaMemcpyAsync(arena.get() + offsetBytes, bytes.data(), bytes.size(),
-                             cudaMemcpyHostToDevice, stream.get()));
-  SHOAL_CUDA(cudaStreamSynchronize(stream.get()));
-  return {};
-}
-
-/// The first step lets NCCL make its connections, and shows whether the host ever needs a value
-/// from the device. That is the same on all ranks, so either all capture the second or none does.
-Status GpuRank::step() {
+Status GpuRank::step(const RankMemory &on) {
+  memory = &on;
   recent.clear();
-  if (wantsGraph && stepsRun++ == 1)
-    SHOAL_TRY(capture());
-  if (graph)
-    SHOAL_CUDA(cudaGraphLaunch(graph.get(), stream.get()));
-  else
-    SHOAL_TRY(run(loaded.program.step));
-  return link->await(stream.get());
+  return graph ? check(cudaGraphLaunch(graph.get(), stream), "cudaGraphLaunch")
+               : run(loaded.program.step);
 }
 
-Status GpuRank::capture() {
+Status GpuRank::timeStep(const RankMemory &on) {
+  recorded.clear();
+  SHOAL_TRY(markTime());
+  SHOAL_TRY(step(on));
+  SHOAL_TRY(lane.await());
+  std::vector<Event> reached = std::exchange(marks, {});
+  for (size_t index = 0; index < recorded.size(); ++index) {
+    float milliseconds = 0;
+    SHOAL_CUDA(cudaEventElapsedTime(&milliseconds, reached[index].get(), reached[index + 1].get()));
+    recorded[index].startSeconds = index == 0 ? 0 : recorded[index - 1].endSeconds;
+    recorded[index].endSeconds = recorded[index].startSeconds + 1e-3 * milliseconds;
+  }
+  return {};
+}
+
+Status GpuRank::markTime() {
+  SHOAL_LET(event, createEvent(/*tellsTime=*/true));
+  SHOAL_CUDA(cudaEventRecord(marks.emplace_back(std::move(event)).get(), stream));
+  return {};
+}
+
+Status GpuRank::capture(const RankMemory &on) {
+  memory = &on;
+  recent.clear();
   // Relaxed, since NCCL's own threads add to the capture.
-  SHOAL_CUDA(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeRelaxed));
+  SHOAL_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
   isCapturing = true;
   Status walked = run(loaded.program.step);
   isCapturing = false;
   Owned<cudaGraph_t, cudaGraphDestroy> recorded;
-  Status ended = check(cudaStreamEndCapture(stream.get(), Into(recorded)), "cudaStreamEndCapture");
+  Status ended = check(cudaStreamEndCapture(stream, Into(recorded)), "cudaStreamEndCapture");
   SHOAL_TRY(walked);
   SHOAL_TRY(ended);
   SHOAL_CUDA(
@@ -97,56 +119,66 @@ Status GpuRank::keepPace() {
   constexpr int64_t stretch = 64;
   if (isCapturing || ++instructionsRun % stretch != 0)
     return {};
-  cudaEvent_t milestone = milestones[instructionsRun / stretch % milestones.size()].get();
-  SHOAL_TRY(link->await(milestone));
-  SHOAL_CUDA(cudaEventRecord(milestone, stream.get()));
+  cudaEvent_t milestone = lane.milestones[instructionsRun / stretch % 2].get();
+  SHOAL_TRY(lane.link->await(milestone));
+  SHOAL_CUDA(cudaEventRecord(milestone, stream));
   return {};
 }
 
 std::byte *GpuRank::baseOf(const Address &address) const {
-  return (address.space == Address::Space::Arena ? arena : constants).get() + address.offsetBytes;
+  return address.space == Address::Space::Arena ? loaded.arena.locate(*memory, address.offsetBytes)
+                                                : constants.get() + address.offsetBytes;
 }
 
 Result<std::byte *> GpuRank::resolve(const Address &address) {
   if (address.indexOffsetBytes < 0)
     return baseOf(address);
-  auto known = recent.find(address.indexOffsetBytes);
+  Address place{.offsetBytes = address.indexOffsetBytes};
+  auto known = recent.find(baseOf(place));
   if (known == recent.end()) {
-    SHOAL_LET(index, valueAt({.offsetBytes = address.indexOffsetBytes}, sizeof(int64_t)));
-    known = recent.emplace(address.indexOffsetBytes, index).first;
+    SHOAL_LET(index, valueAt(place, sizeof(int64_t)));
+    known = recent.emplace(baseOf(place), index).first;
   }
   return baseOf(address) + known->second * address.indexScaleBytes;
 }
 
 Result<int64_t> GpuRank::valueAt(const Address &address, size_t bytes) {
   SHOAL_LET(source, resolve(address));
-  if (address.space == Address::Space::Arena && bytes == sizeof(int64_t))
-    if (auto counter = counters.find(source - arena.get()); counter != counters.end())
-      return counter->second;
-  wantsGraph = false;
-  SHOAL_CUDA(cudaMemcpyAsync(fetched.get(), source, bytes, cudaMemcpyDeviceToHost, stream.get()));
-  SHOAL_TRY(link->await(stream.get()));
+  if (auto counter = counters.find(source); counter != counters.end() && bytes == sizeof(int64_t))
+    return counter->second;
+  fetches = true;
+  SHOAL_CUDA(cudaMemcpyAsync(lane.fetched.get(), source, bytes, cudaMemcpyDeviceToHost, stream));
+  SHOAL_TRY(lane.link->await(stream));
   int64_t value = 0;
-  std::memcpy(&value, fetched.get(), bytes);
+  std::memcpy(&value, lane.fetched.get(), bytes);
   return value;
 }
 
 Status GpuRank::store(const Address &address, int64_t value) {
   SHOAL_LET(target, resolve(address));
   recent.clear();
-  return builtIn->store(target, value, stream.get());
+  return lane.kernels.store(target, value, stream);
 }
 
 Status GpuRank::run(const Block &block) {
   for (const Instruction &instruction : block) {
     SHOAL_TRY(keepPace());
-    SHOAL_TRY(std::visit([&](const auto &op) { return run(op); }, instruction.op));
-    // Products write only floats, so an index outlives them.
-    if (!std::holds_alternative<Matmul>(instruction.op) &&
-        !std::holds_alternative<Convolution>(instruction.op))
+    SHOAL_TRY(runTimed(instruction));
+    // Libraries write only floats, so an index outlives their calls.
+    if (!std::holds_alternative<LibraryCall>(instruction.op))
       recent.clear();
   }
   return {};
+}
+
+Status GpuRank::runTimed(const Instruction &instruction) {
+  Status status = std::visit([&](const auto &op) { return run(op); }, instruction.op);
+  if (const auto *call = std::get_if<LibraryCall>(&instruction.op); call && !status.ok())
+    return status.within(nameAt(call->name, instruction));
+  if (!status.ok() || marks.empty() || recorded.size() >= maxTimings || holdsBlocks(instruction))
+    return status;
+  recorded.push_back({&instruction});
+  return markTime();
 }
 
 Status GpuRank::run(const Launch &op) {
@@ -155,11 +187,11 @@ Status GpuRank::run(const Launch &op) {
   for (size_t index = 0; index < op.buffers.size(); ++index) {
     SHOAL_LET(buffer, resolve(op.buffers[index]));
     buffers[index] = buffer;
-    parameters[index] = &buffers[index];
+    parameters[index] = static_cast<void *>(&buffers[index]);
   }
   const Kernel &kernel = loaded.program.kernels[op.kernel];
   Status status = loaded.kernels.launch(op.kernel, kernel.gridBlocks, kernel.blockThreads,
-                                        kernel.sharedBytes, parameters.data(), stream.get());
+                                        kernel.sharedBytes, parameters.data(), stream);
   return status.ok() ? status : status.within("kernel ", quote(kernel.symbol));
 }
 
@@ -167,25 +199,17 @@ Status GpuRank::run(const Copy &op) {
   SHOAL_LET(source, resolve(op.source));
   SHOAL_LET(target, resolve(op.target));
   if (op.sizeBytes > 0)
-    SHOAL_CUDA(
-        cudaMemcpyAsync(target, source, op.sizeBytes, cudaMemcpyDeviceToDevice, stream.get()));
+    SHOAL_CUDA(cudaMemcpyAsync(target, source, op.sizeBytes, cudaMemcpyDeviceToDevice, stream));
   return {};
 }
 
-Status GpuRank::multiply(const void *op, const Address &lhs, const Address &rhs,
-                         const Address &result) {
-  SHOAL_LET(left, resolve(lhs));
-  SHOAL_LET(right, resolve(rhs));
-  SHOAL_LET(out, resolve(result));
-  return contractions.run(op, {left, right, out});
-}
-
-Status GpuRank::run(const Matmul &op) {
-  return multiply(&op, op.lhs.address, op.rhs.address, op.result.address);
-}
-
-Status GpuRank::run(const Convolution &op) {
-  return multiply(&op, op.input.address, op.filter.address, op.result.address);
+Status GpuRank::run(const LibraryCall &op) {
+  buffers.clear();
+  for (const CallOperand &operand : op.operands) {
+    SHOAL_LET(buffer, resolve(operand.address));
+    buffers.push_back(buffer);
+  }
+  return choices.at(&op)->prepared->run(buffers, baseOf(op.workspace));
 }
 
 Status GpuRank::run(const Collective &op) {
@@ -197,12 +221,13 @@ Status GpuRank::run(const Collective &op) {
     call.buffers[index].source = source;
     call.buffers[index].target = target;
   }
-  SHOAL_TRY(link->start(call, loaded.callNames[position], stream.get()));
-  return op.ticket ? Status() : link->finish(call, stream.get());
+  SHOAL_TRY(lane.link->start(call, loaded.callNames[position], stream,
+                             loaded.arena.packingBuffer(*memory)));
+  return op.ticket ? Status() : lane.link->finish(call, stream);
 }
 
 Status GpuRank::run(const Wait &op) {
-  return link->finish(calls[loaded.table.indexOf(op)], stream.get());
+  return lane.link->finish(calls[loaded.table.indexOf(op)], stream);
 }
 
 Status GpuRank::run(const RankIndex &op) {
@@ -213,11 +238,11 @@ Status GpuRank::run(const For &op) {
   SHOAL_LET(counter, resolve(op.counter));
   for (int64_t trip = 0, trips = tripCount(op); trip < trips; ++trip) {
     int64_t value = op.begin + trip * op.step;
-    counters[counter - arena.get()] = value;
+    counters[counter] = value;
     SHOAL_TRY(store(op.counter, value));
     SHOAL_TRY(run(op.body));
   }
-  counters.erase(counter - arena.get());
+  counters.erase(counter);
   return {};
 }
 

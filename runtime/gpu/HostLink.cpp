@@ -11,9 +11,8 @@ public:
   HostLink(Collectives &collectives, const Topology &topology, int64_t rank, const Alarm &alarm)
       : collectives(collectives), topology(topology), rank(rank), alarm(alarm) {}
 
-  Status reserve(std::span<const Call>) override { return {}; }
-
-  Status start(const Call &call, const std::string &name, cudaStream_t stream) override {
+  Status start(const Call &call, const std::string &name, cudaStream_t stream,
+               std::byte *) override {
     Mirror &mirror = mirrors[&call];
     mirror.name = name;
     return download(call, mirror, stream).within(name);

@@ -48,10 +48,10 @@ class Link {
 public:
   virtual ~Link() = default;
 
-  /// Allocates what calls of these shapes need, so that `start` will not have to.
-  virtual Status reserve(std::span<const Call> calls) = 0;
-  /// Starts the call after the work that is on `stream`.
-  virtual Status start(const Call &call, const std::string &name, cudaStream_t stream) = 0;
+  /// Starts the call after the work that is on `stream`. `packing` is a buffer that all calls under
+  /// way share, as large as `packingBytesOf` says; without one, the link allocates its own.
+  virtual Status start(const Call &call, const std::string &name, cudaStream_t stream,
+                       std::byte *packing) = 0;
   /// Makes later work on `stream` follow the call.
   virtual Status finish(const Call &call, cudaStream_t stream) = 0;
   /// Leaves the other ranks. After an alarm, this also ends any collective that is under way.
@@ -65,8 +65,7 @@ public:
     return poll([&] { return cudaEventQuery(event); });
   }
 
-protected:
-  /// Called over and over while the host waits.
+  /// Fails if a collective has failed or timed out. Call it often while any is under way.
   virtual Status watch() = 0;
 
 private:
@@ -85,11 +84,17 @@ private:
 std::unique_ptr<Link> linkThroughHost(Collectives &collectives, const Topology &topology,
                                       int64_t rank, const Alarm &alarm);
 
-/// Called by one process. All ranks pass the same bytes to `linkByNccl`.
-Result<std::string> makeNcclIds(const Topology &topology);
-/// Returns when the rank's peers have called it too.
-Result<std::unique_ptr<Link>> linkByNccl(const std::string &ids, const Topology &topology,
-                                         int64_t rank, const Alarm &alarm);
+/// Called by one process, for the topology's groups from `firstGroup` on.
+Result<std::string> makeNcclIds(const Topology &topology, size_t firstGroup);
+
+class NcclLink : public Link {
+public:
+  static Result<std::unique_ptr<NcclLink>> create(const Topology &topology, int64_t rank,
+                                                  const Alarm &alarm);
+  /// Joins the groups that the topology has gained. All ranks pass the same bytes, and it returns
+  /// when the rank's peers have called it too.
+  virtual Status connect(const std::string &ids) = 0;
+};
 
 } // namespace shoal::runtime::cuda
 

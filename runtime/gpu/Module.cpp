@@ -41,10 +41,10 @@ public:
     return openGpu(index);
   }
 
-  Result<std::unique_ptr<Executor>> createExecutor(const Program &program, Job &job,
-                                                   const ExecutorOptions &options,
-                                                   const Remark &remark) const override {
-    return createGpuExecutor(program, job, options, remark);
+  Result<std::shared_ptr<Team>> createTeam(Job &job, const Mesh &mesh,
+                                           const ExecutorOptions &options,
+                                           const GpuTeamOptions &gpuOptions) const override {
+    return createGpuTeam(job, mesh, options, gpuOptions);
   }
 
   Result<std::unique_ptr<GpuCollectives>>
@@ -56,7 +56,7 @@ public:
 } // namespace
 } // namespace shoal::runtime::cuda
 
-extern "C" const shoal::runtime::GpuModule *shoalGpuModule1() {
+extern "C" const shoal::runtime::GpuModule *shoalGpuModule2() {
   static const shoal::runtime::cuda::Module module;
   return &module;
 }

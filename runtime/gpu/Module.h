@@ -10,9 +10,9 @@ namespace shoal::runtime::cuda {
 Result<int64_t> architectureOf(int64_t device);
 
 Result<std::shared_ptr<Device>> openGpu(int64_t index);
-Result<std::unique_ptr<Executor>> createGpuExecutor(const Program &program, Job &job,
-                                                    const ExecutorOptions &options,
-                                                    const Remark &remark);
+Result<std::shared_ptr<Team>> createGpuTeam(Job &job, const Mesh &mesh,
+                                            const ExecutorOptions &options,
+                                            const GpuTeamOptions &gpuOptions);
 Result<std::unique_ptr<GpuCollectives>> connectGpus(const Topology &topology, Job &job,
                                                     const std::vector<int64_t> &devices);
 

@@ -9,6 +9,8 @@ namespace {
 
 class StrictChecker final : public Json::json_sax_t {
 public:
+  explicit StrictChecker(size_t maxDepth) : maxDepth(maxDepth) {}
+
   Status problem;
 
   bool null() override { return true; }
@@ -32,7 +34,6 @@ public:
 
 private:
   bool enter() {
-    constexpr size_t maxDepth = 16;
     keys.emplace_back();
     return keys.size() <= maxDepth || refuse("the JSON is nested too deeply");
   }
@@ -45,6 +46,7 @@ private:
     return false;
   }
 
+  size_t maxDepth;
   std::vector<std::set<std::string>> keys;
 };
 
@@ -59,13 +61,20 @@ const Json &memberOf(const Json &object, const char *key) {
 } // namespace
 
 Result<Json> parseJsonObject(std::string_view text) {
-  StrictChecker checker;
+  StrictChecker checker(/*maxDepth=*/16);
   if (!Json::sax_parse(text, &checker))
     return checker.problem;
   Json value = Json::parse(text, nullptr, false);
   if (!value.is_object())
     return makeError("not a JSON object");
   return value;
+}
+
+Result<Json> parseMessagePack(std::string_view bytes, size_t maxDepth) {
+  StrictChecker checker(maxDepth);
+  if (!Json::sax_parse(bytes, &checker, Json::input_format_t::msgpack))
+    return makeError("it is malformed, or nested too deeply");
+  return Json::from_msgpack(bytes, /*strict=*/true, /*allow_exceptions=*/false);
 }
 
 std::string printJson(const Json &value, int indent) {

@@ -13,6 +13,8 @@ using Json = nlohmann::json;
 
 /// Refuses repeated keys and deep nesting, besides bad syntax.
 Result<Json> parseJsonObject(std::string_view text);
+/// Likewise.
+Result<Json> parseMessagePack(std::string_view bytes, size_t maxDepth);
 
 /// Replaces bytes that are not UTF-8, which users' names may hold.
 std::string printJson(const Json &value, int indent = -1);

@@ -21,14 +21,8 @@ Status setArgument(Executor &executor, const TensorInfo &tensor, int64_t rank,
   int64_t sizeBytes = localBytes(tensor, mesh);
   if (sizeBytes == 0)
     return {};
-  return executor.write({rank, tensor.offsetBytes, sizeBytes}, [&](std::byte *shard) -> Status {
-    for (const Region &region : regionsOf(tensor, mesh, rank))
-      SHOAL_TRY(source(shard, region));
-    // In a file, any byte but 0 is true.
-    if (tensor.type == ElementType::Bool)
-      for (std::byte &value : std::span(shard, sizeBytes))
-        value = std::byte{value != std::byte{}};
-    return {};
+  return executor.write({rank, tensor.offsetBytes, sizeBytes}, [&](std::byte *shard) {
+    return fillShard(shard, tensor, mesh, rank, source);
   });
 }
 
@@ -116,6 +110,17 @@ private:
 };
 
 } // namespace
+
+Status fillShard(std::byte *shard, const TensorInfo &tensor, const Mesh &mesh, int64_t rank,
+                 const TensorSource &source) {
+  for (const Region &region : regionsOf(tensor, mesh, rank))
+    SHOAL_TRY(source(shard, region));
+  // In a file, any byte but 0 is true.
+  if (tensor.type == ElementType::Bool)
+    for (std::byte &value : std::span(shard, localBytes(tensor, mesh)))
+      value = std::byte{value != std::byte{}};
+  return {};
+}
 
 Status setArguments(Executor &executor, std::span<const TensorSource> sources) {
   const std::vector<Argument> &arguments = executor.program().signature.arguments;

@@ -1,5 +1,6 @@
 // Programs put together by hand: their plans, their files, and their runs.
 #include "shoal/runtime/File.h"
+#include "shoal/runtime/Library.h"
 #include "shoal/runtime/Plan.h"
 #include "shoal/runtime/ProgramFile.h"
 #include "shoal/runtime/Tensors.h"
@@ -97,8 +98,8 @@ Block everyKindOfInstruction() {
           {For{1, 4, 2, at(16), {add(at(24), indexed)}}},
           {While{{{Launch{isLess, {at(32), at(40), power(2)}}}}, at(32), {add(at(40), power(1))}}},
           {Wait{7}},
-          {product},
-          {twice},
+          {product.toCall()},
+          {twice.toCall()},
           {Copy{at(128), at(256), 4}}};
 }
 
@@ -177,14 +178,19 @@ TEST(Executor, RefusesWhatItCannotRun) {
 
 TEST(Validate, RefusesBadInstructions) {
   Collective started{.axes = {0}, .ticket = 1};
+  LibraryCall withNewAttribute = Matmul{}.toCall();
+  withNewAttribute.attributes["scale"] = 0.5;
   Transfer pastTheEnd{at(0), at((1 << 20) - 4), ElementType::F32, 1, 1};
   std::vector<std::pair<Block, std::string>> cases{
       {{{Launch{9}}}, "no such kernel"},
       {{{Launch{0, {at(1 << 21)}}}}, "out of range"},
       {{{Copy{at(0), at(1 << 20), 1}}}, "outside the arena"},
       {{{Copy{at(0), power(0), 4}}}, "constants"},
-      {{{Matmul{ElementType::F32, {}, 2, 2, 2, {at(0), 1 << 18, 1}}}}, "outside the arena"},
-      {{{Convolution{}}}, "dimensions disagree"},
+      {{{Matmul{ElementType::F32, {}, 2, 2, 2, {at(0), 1 << 18, 1}}.toCall()}},
+       "outside the arena"},
+      {{{Convolution{}.toCall()}}, "dimensions disagree"},
+      {{{LibraryCall{"fft"}}}, "no library call 'fft'; upgrade"},
+      {{{withNewAttribute}}, "attribute that this release does not know"},
       {{{Collective{AllGather, Reduction::Sum, {0}, {pastTheEnd}}}}, "outside the arena"},
       {{{Collective{.axes = {1}}}}, "mesh axes"},
       {{{started}}, "never waited for"},
@@ -199,7 +205,7 @@ TEST(Plan, CountsTripsAndTheCostliestBranch) {
   auto collective = [](CollectiveKind kind, int64_t columns, std::vector<int64_t> axes = {0}) {
     return Instruction{Collective{kind, Reduction::Sum, std::move(axes), {{.columns = columns}}}};
   };
-  Instruction product{Matmul{ElementType::F32, {2}, 3, 5, 7}};
+  Instruction product{Matmul{ElementType::F32, {2}, 3, 5, 7}.toCall()};
   Program program = programOf(
       4, {{For{0, 5, 2, {}, {collective(AllGather, 10), product}}},
           {While{{}, {}, {collective(AllReduce, 100)}}},
@@ -218,13 +224,13 @@ TEST(Plan, CountsAStridedConvolutionAndItsGradientAlike) {
   StridedTensor image{{}, {2, 5, 8}}, filter{{}, {5, 5, 4}}, halved{{}, {2, 5, 4}};
   Convolution forward{ElementType::F32, image, filter, halved, {2}, {1}, {1}, {1}};
   Convolution backward{ElementType::F32, halved, filter, image, {1}, {2}, {2}, {1}};
-  EXPECT_EQ(flopsOf(forward), 2 * (2 * 5 * 4) * (5 * 4));
-  EXPECT_EQ(flopsOf(backward), flopsOf(forward));
+  EXPECT_EQ(forward.toCall().flops, 2 * (2 * 5 * 4) * (5 * 4));
+  EXPECT_EQ(backward.toCall().flops, forward.toCall().flops);
 }
 
 TEST(ProgramFile, KeepsAllOfAProgram) {
   Program program = programOf(3, everyKindOfInstruction());
-  TensorInfo tensor{"w", ElementType::BF16, {4, 6}, {{1, 2, 1, {0}}}, 512};
+  TensorInfo tensor{"w", ElementType::BF16, {4, 6}, {{1, 2, 1, {0}}}, 512, {1, 0}};
   program.signature.arguments = {{tensor, Role::Parameter, std::nullopt, 0, 50257}};
   program.signature.results = {tensor};
   std::string bytes = encodeProgram(program);
@@ -235,13 +241,22 @@ TEST(ProgramFile, KeepsAllOfAProgram) {
   expectEveryKindRan(runner);
 }
 
+TEST(ProgramFile, NamesAMemberOfALaterRelease) {
+  constexpr size_t headerBytes = 32;
+  std::string bytes = encodeProgram(programOf(3, everyKindOfInstruction()));
+  bytes.replace(bytes.find("predicate"), 9, "precision");
+  uint64_t checksum = checksumOf(bytes.substr(headerBytes));
+  std::memcpy(&bytes[headerBytes - 8], &checksum, 8);
+  EXPECT_TRUE(failsWith(decodeProgram(bytes), "'precision', which this release lacks; upgrade"));
+}
+
 TEST(ProgramFile, RefusesDamage) {
   Program program = programOf(3, everyKindOfInstruction());
   program.code.resize(8);
   std::string bytes = encodeProgram(program);
   for (size_t place = 0; place < bytes.size(); ++place) {
     std::string altered = bytes;
-    altered[place] ^= 2;
+    altered[place] ^= 4;
     EXPECT_TRUE(failsWith(decodeProgram(altered), place / 4 == 2 ? "format version" : "program"));
     EXPECT_TRUE(place == 0 || failsWith(decodeProgram(bytes.substr(0, place)), "truncated"));
   }

@@ -40,7 +40,7 @@ func.func @an_argument_that_is_no_state_is_left_alone(%x: tensor<16xf32>, %part:
 // CHECK-LABEL: step a_loop_copies_nothing
 // CHECK:       arguments @0 @[[WEIGHTS:[0-9]+]]
 // CHECK-NEXT:  for @[[I:[0-9]+]] = 0 to 3 step 1 {
-// CHECK-NEXT:    matmul 4x4x4 @[[WEIGHTS]]+64*@[[I]] @[[WEIGHTS]]+64*@[[I]] -> @[[Y:[0-9]+]]
+// CHECK-NEXT:    matmul 4x4xf32 @[[WEIGHTS]]+64*@[[I]] 4x4xf32 @[[WEIGHTS]]+64*@[[I]] -> 4x4xf32 @[[Y:[0-9]+]]
 // CHECK-NEXT:    launch kernel0 @[[Y]] @0 @[[I]] -> @0
 // CHECK-NEXT:  }
 // CHECK-NEXT:  results @0

@@ -33,7 +33,7 @@ func.func @dot(%x: tensor<3x2x4xbf16>, %w: tensor<2x4x5xbf16>) -> tensor<2x3x5xb
 // The pretty and the generic form of a convolution mean the same.
 // CHECK-LABEL: func.func @main(
 // CHECK:         prim.reverse %arg1 dims [0]
-// CHECK:         prim.convolution %arg0, %{{.+}} [[ATTRIBUTES:.batch_groups = 1 : i64, feature_groups = 2 : i64, filter_dilations = array<i64: 1>, filter_dims = array<i64: 2, 1, 0>, high = array<i64: 2>, input_dilations = array<i64: 1>, input_dims = array<i64: 0, 2, 1>, low = array<i64: 1>, result_dims = array<i64: 0, 1, 2>, strides = array<i64: 2>.]]
+// CHECK:         prim.convolution %arg0, %{{.+}} [[ATTRIBUTES:.batch_groups = 1 : i64, feature_groups = 2 : i64, filter_dilations = array<i64: 1>, filter_dims = array<i64: 2, 1, 0>, high = array<i64: 2>, input_dilations = array<i64: 1>, input_dims = array<i64: 0, 2, 1>, low = array<i64: 1>, relaxed, result_dims = array<i64: 0, 1, 2>, strides = array<i64: 2>.]]
 // CHECK:         prim.convolution %arg0, %arg1 [[ATTRIBUTES]]
 func.func @convolution(%x: tensor<2x8x4xf32>, %w: tensor<3x2x6xf32>) {
   %0 = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, f]x[0, i, o]->[b, f, 0],

@@ -21,4 +21,6 @@ def gpu(shoal: Shoal, monkeypatch: pytest.MonkeyPatch) -> Shoal:
         pytest.skip("this build has no GPU back end")
     monkeypatch.setitem(ENVIRONMENT, "SHOAL_CUDA_MODULE", str(DOUBLE))
     monkeypatch.setitem(ENVIRONMENT, "SHOAL_HOST_TWIN", "1")
+    # NVIDIA's own switch, since the expected results are a CPU's.
+    monkeypatch.setitem(ENVIRONMENT, "NVIDIA_TF32_OVERRIDE", "0")
     return shoal

@@ -1,6 +1,7 @@
 """`--backend nccl`, against the test double of CUDA: no test here uses a GPU."""
 
 import ctypes
+import json
 import shutil
 import subprocess
 
@@ -39,6 +40,24 @@ def test_two_communicators(gpu: Shoal) -> None:
     case = BY_NAME["gpt_scan_layers"]
     flags = ["--mesh", "2x2", "--strategy", "hsdp", "--backend", "nccl", "--target", "sm_80"]
     case.assert_matches(gpu.run(case.step, *case.flags, *flags).results)
+
+
+def test_a_run_is_profiled_and_traced(gpu: Shoal) -> None:
+    trace = gpu.path("json")
+    flags = [*Layout(2, "ddp").flags, "--backend", "nccl", "--profile", "--trace", trace]
+    run = gpu.run(SMALL.step, *SMALL.flags, *flags)
+    SMALL.assert_matches(run.results)
+    assert "GFLOP/s  matmul" in run.printed
+    names = {event["name"].split()[0] for event in json.loads(trace.read_text())["traceEvents"]}
+    assert {"matmul", "all_reduce"} <= names
+
+
+def test_the_plan_tells_time_by_kind_of_work(shoal: Shoal) -> None:
+    report = shoal.plan(BY_NAME["resnet_bn"].step, *Layout(2, "ddp").flags, "--target", "sm_90")
+    seconds = report["predicted_seconds"]
+    assert sum(seconds.values()) == pytest.approx(report["predicted_step_seconds"])
+    assert min(seconds[kind] for kind in ("matmul", "convolution", "kernels")) > 0
+    assert seconds["kernels"] >= report["kernel_bytes_per_rank"] / 3.0e12 > 0
 
 
 def test_ranks_share_one_gpu(gpu: Shoal, monkeypatch: pytest.MonkeyPatch) -> None:

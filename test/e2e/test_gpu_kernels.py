@@ -153,8 +153,8 @@ def test_running_sums(gpu: Shoal, shape: Shape, reverse: bool) -> None:
 
 
 def sort(keys: Tensor) -> str:
-    both = f"({typed(keys)}, {typed(ints(keys))})"
-    return f"""%places = stablehlo.iota dim = 1 : {typed(ints(keys))}
+    both = f"({typed(keys)}, {typed(ints(keys > 0))})"
+    return f"""%places = stablehlo.iota dim = 1 : {typed(ints(keys > 0))}
       %y0, %y1 = "stablehlo.sort"(%x0, %places) ({{
       ^bb0(%a: {F32}, %b: {F32}, %i: {I32}, %j: {I32}):
         %less = stablehlo.compare LT, %a, %b : ({F32}, {F32}) -> tensor<i1>
@@ -171,6 +171,21 @@ def test_sorts_are_stable(gpu: Shoal, shape: Shape) -> None:
     x = whole_numbers(shape, limit=200)
     _, places = compare(gpu, [x], sort(x), typed(x), typed(ints(x)))
     np.testing.assert_array_equal(places, x.argsort(1, kind="stable"))
+
+
+@pytest.mark.parametrize("length", [100, 2049, 11003])
+def test_a_sort_keeps_its_elements_among_nans(gpu: Shoal, length: int) -> None:
+    x = fractions((2, length, 1))
+    x[x > 1] = np.nan
+    both = f"{typed(x)}, {typed(ints(x > 0))}"
+    step = gpu.text_file(f"""func.func @main(%x0: {typed(x)}) -> ({both}) {{
+      {sort(x)}
+      return %y0, %y1 : {both}
+    }}""")
+    flags = ["--inputs", gpu.tensor_file([x]), "--state", "none", "--backend", "nccl"]
+    keys, places = gpu.run(step, *flags).results
+    np.testing.assert_array_equal(np.sort(places[..., 0]), [np.arange(length)] * 2)
+    np.testing.assert_array_equal(keys, np.take_along_axis(x, places, 1))
 
 
 def scatter(gpu: Shoal, start: Shape, indices: Tensor, updates: Shape, numbers: str) -> None:

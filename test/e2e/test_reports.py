@@ -112,5 +112,6 @@ def test_profile_counts_each_run_of_a_matmul_and_names_its_line(shoal: Shoal) ->
       return %z : {square}
     }}""")
     printed = shoal.run(step, "--random-inputs=1", "--steps=3", "--profile").printed
-    assert re.search(rf"% +2 +\S+ GFLOP/s  matmul 256x256x256  {re.escape(str(step))}:2:", printed)
+    line = rf"% +2 +\S+ GFLOP/s  matmul 256x256xf32 256x256xf32  {re.escape(str(step))}:2:"
+    assert re.search(line, printed)
     assert "needs a run" in shoal.error(step, "--profile", "--compile-only")

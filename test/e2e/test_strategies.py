@@ -75,7 +75,7 @@ def test_bucket_size_sets_the_number_of_collectives(shoal: Shoal) -> None:
 
 def test_first_gradient_bucket_starts_early_in_the_backward_pass(shoal: Shoal) -> None:
     printed = shoal.parallelize(GPT.step, Layout(4, "ddp"))
-    contraction = r"arith.mulf %in, %in_\d+ : f32\n.*arith.addf %out"
+    contraction = r"arith.mulf %in, %in_\d+ .*: f32\n.*arith.addf %out"
     before, _, after = printed.partition("spmd.all_reduce start")
     done, left = (len(re.findall(contraction, part)) for part in (before, after))
     backward = 2 * (done + left) // 3

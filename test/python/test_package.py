@@ -132,7 +132,7 @@ def test_other_threads_run_during_a_step():
     worker.start()
     while frame := sys._current_frames().get(worker.ident):
         seen.add(linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip())
-    assert "self.ranks.step(step_number)" in seen
+    assert "self._native.run(operands, views, step_number)" in seen
 
 
 def test_a_data_loader_may_fork_between_steps():

@@ -61,9 +61,9 @@ set(checks -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASS
 
 # `ctest -C Sanitized -L sanitized` runs these tests, once the target SanitizedTests is built.
 instrument(Address HEADER ${standard} FLAGS ${checks} TARGETS ShoalProgram ShoalRuntime ShoalDriver
-  MATCHING "^(checkpoint|collectives|core|devices|executor|io|kernels|support)/|CommandLine|RunOptions")
+  MATCHING "^(checkpoint|collectives|core|devices|executor|io|kernels|library|support)/|CommandLine|RunOptions")
 instrument(Thread HEADER ${standard} FLAGS -fsanitize=thread TARGETS ShoalRuntime MATCHING
-  "Checkpoint|Collectives|Combine|Contraction|Cpu[ER]|DeviceGroup|Gemm|Rendezvous|Reshard|Saver|Threads")
+  "Checkpoint|Collectives|Combine|Contraction|Cpu[RT]|DeviceGroup|Gemm|Rendezvous|Reshard|Saver|Threads")
 # The executor's tests replace operator new, as the C++ part of TSan does.
 target_link_options(Thread INTERFACE LINKER:--allow-multiple-definition)
 add_custom_target(SanitizedTests)
@@ -92,7 +92,7 @@ endforeach()
 # utils/fuzz builds and runs these.
 list(APPEND checks -fsanitize=fuzzer)
 instrument(FuzzedFormats HEADER ${standard} FLAGS ${checks} TARGETS ShoalProgram ShoalRuntime
-  MATCHING "Checkpoint|Index|Json|Plan|Prediction|ProgramFile|Safetensors|Shapes|Shards|Validate")
+  MATCHING "Checkpoint|Index|Json|Plan|Prediction|Program|library/|Safetensors|Shapes|Shards|Validate")
 instrument(FuzzedImport HEADER ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h FLAGS ${checks}
   TARGETS ShoalImport ShoalPrim MATCHING "Reader|StableHlo/|Support/|Constraints")
 

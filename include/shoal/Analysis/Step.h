@@ -9,6 +9,8 @@
 namespace shoal {
 
 constexpr llvm::StringLiteral nameAttrName = "shoal.name";
+/// On an argument or result: which of the user's dimensions each of its own is.
+constexpr llvm::StringLiteral orderAttrName = "shoal.order";
 constexpr llvm::StringLiteral unsignedAttrName = "shoal.unsigned";
 constexpr llvm::StringLiteral stateAttrName = "shoal.state";
 constexpr llvm::StringLiteral batchAttrName = "shoal.batch";

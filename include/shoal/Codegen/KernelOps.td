@@ -35,26 +35,47 @@ def Kernel_ReduceOp : Kernel_Op<"reduce", [SameOperandsAndResultElementType]> {
   }];
 }
 
-def Kernel_MatmulOp : Kernel_Op<"matmul"> {
+def Kernel_MatmulOp : Kernel_Op<"matmul", [AttrSizedOperandSegments]> {
   let summary = "Multiply matrices that lie at given strides in their tensors";
   let description = [{
     `sizes` is (batch..., m, n, k). Strides and offsets count row-major elements, so the tensors'
     own shapes do not matter. The strides are for (batch..., m, k) on the left, (batch..., k, n) on
     the right, and (batch..., m, n) in the result. The product is added to `addend`, if there is one.
+    Only for GPUs: a `bias` with an element for each n is added too, the result may have the
+    operands' 16-bit type, and `tf32` lets tensor cores round f32 operands.
 
     Constraints: there is a stride for each dimension; every element lies within its tensor; the
-    addend has the result's type.
+    addend has the result's type; the bias has n elements of the result's.
   }];
   let arguments = (ins AnyStaticShapeTensor:$lhs, AnyStaticShapeTensor:$rhs,
-                       Optional<AnyStaticShapeTensor>:$addend, DenseI64ArrayAttr:$sizes,
+                       Optional<AnyStaticShapeTensor>:$addend, Optional<AnyStaticShapeTensor>:$bias,
+                       DenseI64ArrayAttr:$sizes,
                        I64Attr:$lhs_offset, DenseI64ArrayAttr:$lhs_strides,
                        I64Attr:$rhs_offset, DenseI64ArrayAttr:$rhs_strides,
-                       DenseI64ArrayAttr:$result_strides);
+                       DenseI64ArrayAttr:$result_strides, UnitAttr:$tf32);
   let results = (outs AnyStaticShapeTensor:$result);
   let assemblyFormat = [{
     $sizes $lhs `at` $lhs_offset $lhs_strides `,` $rhs `at` $rhs_offset $rhs_strides
-    `into` $result_strides (`plus` $addend^)? attr-dict `:` functional-type(operands, results)
+    `into` $result_strides (`plus` $addend^)? (`bias` $bias^)? attr-dict
+    `:` functional-type(operands, results)
   }];
+}
+
+def Kernel_ConvolutionPassOp : Kernel_Op<"convolution_pass", [SameOperandsAndResultElementType]> {
+  let summary = "A convolution or one of its gradients, as a GPU's library takes them";
+  let description = [{
+    Features are the correlation of an image with a filter. Of these three, in the order image,
+    filter, features, the result is number `sought`, and the operands are the other two. All have
+    their channels last, and the filter has its outputs first.
+
+    Constraints: `sought` is 0, 1 or 2; the tensors have four or five dimensions, and the lists an
+    entry for each spatial one.
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$first, AnyStaticShapeTensor:$second, I64Attr:$sought,
+                       DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$low, DenseI64ArrayAttr:$high,
+                       DenseI64ArrayAttr:$dilations, I64Attr:$groups, UnitAttr:$tf32);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$first `,` $second attr-dict `:` functional-type(operands, results)";
 }
 
 #endif // SHOAL_CODEGEN_KERNELOPS_TD

@@ -38,7 +38,11 @@ def LowerContractionsPass : CodegenPass<"codegen-lower-contractions"> {
     Expects decomposed IR. Transposes, reshapes, broadcasts and slices before a contraction, and
     transposes and reshapes after it, fold into strides. An operand is copied only if no strides
     fit. Dot products and outer products stay generics.
+
+    For a GPU the batch has one stride, so that one call does it all. Where tensor cores would meet
+    rows that are not aligned to 16 bytes, a large product is padded with zeros, and cut back after.
   }];
+  let options = [Option<"isForGpu", "gpu", "bool", "false", "Suit a GPU's library">];
 }
 
 def LowerReductionsPass : CodegenPass<"codegen-lower-reductions"> {
@@ -56,6 +60,25 @@ def AccumulateInPlacePass : CodegenPass<"codegen-accumulate-in-place"> {
   let description = [{
     `x + scatter_add(zeros, ...)` becomes `scatter_add(x, ...)`. `x + matmul` becomes a matmul with
     an addend, if `x` is in memory by then and has no other use.
+  }];
+}
+
+def GpuLowerConvolutionsPass : CodegenPass<"codegen-gpu-lower-convolutions"> {
+  let summary = "Turn convolutions into kernel.convolution_pass";
+  let description = [{
+    Expects decomposed IR. It recognizes the two gradients by their shape, so that tensors which
+    have their channels last are not copied. Other layouts are transposed, channels are padded to 16
+    bytes for tensor cores, and padding that removes elements is made explicit. More than three
+    spatial dimensions stay as they are.
+  }];
+}
+
+def GpuFoldEpiloguesPass : CodegenPass<"codegen-gpu-fold-epilogues"> {
+  let summary = "Let a matmul add its bias, and write 16-bit floats";
+  let description = [{
+    Expects lowered contractions. It folds the rounding of a product to its operands' type, and the
+    addition of a vector along n, if nothing else uses the product. It looks through reshapes,
+    slices and transposes.
   }];
 }
 

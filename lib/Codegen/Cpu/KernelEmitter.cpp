@@ -7,7 +7,7 @@ namespace shoal::codegen {
 
 KernelEmitter::KernelEmitter(Frame &frame, const KernelPlan &plan, unsigned lanes,
                              runtime::Kernel &kernel)
-    : KernelBody(frame, plan), loops(frame), lanes(lanes), kernel(kernel),
+    : KernelBody(frame, plan, /*sumsInF64=*/true), loops(frame), lanes(lanes), kernel(kernel),
       scratch(b.GetInsertBlock()->getParent()->getArg(1)) {
   Register buffers = b.GetInsertBlock()->getParent()->getArg(0);
   uint64_t bufferCount = plan.function.getNumArguments() + plan.function.getNumResults();

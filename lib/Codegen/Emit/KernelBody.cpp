@@ -53,9 +53,8 @@ void KernelBody::publish(const Stage &stage) {
         frame.storage[result] = outputs.at(result);
 }
 
-// Sums are kept in f64, so that they stay accurate at any length.
 llvm::AllocaInst *KernelBody::startAccumulator(kernel::ReduceOp op, unsigned accumulatorLanes) {
-  llvm::Type *scalar = op.getKind() == arith::AtomicRMWKind::addf
+  llvm::Type *scalar = sumsInF64 && op.getKind() == arith::AtomicRMWKind::addf
                            ? b.getDoubleTy()
                            : getRegisterType(b, elementTypeOf(op));
   llvm::AllocaInst *accumulator = control.declare(Builder::withLanes(scalar, accumulatorLanes));

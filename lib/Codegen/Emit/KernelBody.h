@@ -12,8 +12,10 @@ namespace shoal::codegen {
 /// who visits the points.
 class KernelBody {
 protected:
-  KernelBody(Frame &frame, const KernelPlan &plan)
-      : frame(frame), b(frame.builder), control(frame), plan(plan) {}
+  /// A sum in f64 stays accurate at any length. A GPU is slow at that, and shares each long sum
+  /// among many threads.
+  KernelBody(Frame &frame, const KernelPlan &plan, bool sumsInF64)
+      : frame(frame), b(frame.builder), control(frame), plan(plan), sumsInF64(sumsInF64) {}
 
   /// Buffers are numbered as a launch lists them.
   Storage &bindBuffer(unsigned number, Register pointer);
@@ -45,6 +47,7 @@ protected:
   Builder &b;
   Control control;
   const KernelPlan &plan;
+  bool sumsInF64;
   /// Where roots are stored.
   DenseMap<Value, Storage> outputs;
 };

@@ -1,6 +1,5 @@
 #include "Fusion/Roots.h"
 
-#include "shoal/Codegen/KernelOps.h"
 #include "shoal/Dialect/Prim/PrimOps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -20,7 +19,7 @@ constexpr int64_t maxDepth = 200;
 constexpr int64_t maxConstantBytes = 1024;
 
 bool isFence(Operation *op) {
-  return isa<kernel::MatmulOp, prim::ConvolutionOp, prim::BarrierOp>(op) || isControlFlow(op) ||
+  return isLibraryCall(op) || isa<prim::BarrierOp>(op) || isControlFlow(op) ||
          op->hasTrait<OpTrait::IsTerminator>();
 }
 

@@ -144,7 +144,8 @@ struct GpuPrintCodePass : impl::GpuPrintCodePassBase<GpuPrintCodePass> {
              << "unknown target '" << StringRef(target) << "'; choose one of "
              << llvm::join(gpuTargets, ", ");
     Kernels kernels(getOperation());
-    FailureOr<runtime::Program> program = schedule(step, kernels, getBareSignature(step));
+    FailureOr<runtime::Program> program =
+        schedule(step, kernels, getBareSignature(step), /*isForGpu=*/true);
     if (failed(program))
       return failure();
     program->target = target;

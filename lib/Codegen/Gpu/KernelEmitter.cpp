@@ -52,7 +52,7 @@ static unsigned chooseMaxLanes(const KernelPlan &plan, int64_t pointRegisters) {
 
 KernelEmitter::KernelEmitter(Frame &frame, const KernelPlan &plan, Thread &thread,
                              ArrayRef<BufferFacts> facts, runtime::Kernel &kernel)
-    : KernelBody(frame, plan), thread(thread), grid(frame, thread, kernel),
+    : KernelBody(frame, plan, /*sumsInF64=*/false), thread(thread), grid(frame, thread, kernel),
       pointRegisters(countPointRegisters(plan)), maxLanes(chooseMaxLanes(plan, pointRegisters)) {
   frame.narrowsScalars = true;
   for (auto [number, pointer] : llvm::enumerate(thread.buffers))

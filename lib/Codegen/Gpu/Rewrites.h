@@ -10,6 +10,9 @@ namespace shoal::codegen::gpu {
 /// Sorts pieces of a line that no block can hold, and merges them.
 void splitSort(prim::SortOp op);
 
+/// Scans pieces of a long line, and then their totals.
+void splitScan(prim::ScanOp op);
+
 /// Cuts a long fold with few results into pieces, if it only selects and is associative.
 void splitSelection(linalg::GenericOp op);
 

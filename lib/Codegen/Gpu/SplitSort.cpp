@@ -42,30 +42,86 @@ Integer isLess(prim::SortOp op, const Lines &lines, Integer left, Integer right)
   return {left.rewriter, left.rewriter->inlineRegion(op.getComparator(), arguments).front()};
 }
 
+/// In the body of a generic over the lines: the two runs that merge at this place.
+struct Runs {
+  Runs(Rewriter &rewriter, int64_t length, int64_t run)
+      : place(Integer::loop(rewriter, 1)), begin(place & place.like(-2 * run)),
+        middle((begin + place.like(run)).apply<arith::MinSIOp>(place.like(length))),
+        end((middle + place.like(run)).apply<arith::MinSIOp>(place.like(length))) {}
+
+  /// How far the merge can have come in the left run, when it is to fill `next`.
+  Integer clamp(Integer left, Integer next) const {
+    return left.apply<arith::MaxSIOp>(next + middle - end).apply<arith::MinSIOp>(middle);
+  }
+
+  Integer place, begin, middle, end;
+};
+
 /// Where an element of two merged runs comes from. It searches for the place that the merge has
 /// reached in the left run; the place in the right run follows from that.
-Value findSource(Rewriter &rewriter, prim::SortOp op, const Lines &lines, int64_t run) {
-  using arith::MaxSIOp, arith::MinSIOp;
-  Integer place = Integer::loop(rewriter, 1), one = place.like(1);
-  Integer begin = place & place.like(-2 * run), length = place.like(shapeOf(lines.front())[1]);
-  Integer middle = (begin + place.like(run)).apply<MinSIOp>(length);
-  Integer end = (middle + place.like(run)).apply<MinSIOp>(length);
-  Integer sum = place + middle, last = place.apply<MinSIOp>(middle);
-  Integer left = (sum - end).apply<MaxSIOp>(begin);
+Integer findSource(prim::SortOp op, const Lines &lines, const Runs &runs, int64_t run) {
+  auto [place, begin, middle, end] = runs;
+  Integer sum = place + middle, last = place.apply<arith::MinSIOp>(middle);
+  Integer left = runs.clamp(begin, place);
   for (int64_t jump = run; jump > 0; jump /= 2) {
-    Integer guess = (left + place.like(jump)).apply<MinSIOp>(last);
-    left = isLess(op, lines, sum - guess, guess - one).choose(left, guess);
+    Integer guess = (left + place.like(jump)).apply<arith::MinSIOp>(last);
+    left = isLess(op, lines, sum - guess, guess - place.like(1)).choose(left, guess);
   }
   Integer right = sum - left;
   Integer rightIsFirst = isLess(op, lines, right, left);
-  return (left < middle).choose(((right < end) & rightIsFirst).choose(right, left), right).value;
+  return (left < middle).choose(((right < end) & rightIsFirst).choose(right, left), right);
+}
+
+/// Under a comparator that is no order, as `<` is not on NaN, two searches may find one element.
+/// So they only say which run is next, and counting those picks gives a permutation.
+Value countSources(Rewriter &rewriter, prim::SortOp op, const Lines &lines, int64_t run) {
+  ArrayRef<int64_t> shape = shapeOf(lines.front());
+  Type count = rewriter.getI64Type(), index = rewriter.getIndexType();
+  Value picks = rewriter.elementwise(shape, count, {}, {}, [&](ValueRange) {
+    Runs runs(rewriter, shape[1], run);
+    Integer isLeft = findSource(op, lines, runs, run) < runs.middle;
+    return isLeft.choose(runs.place.like(1), runs.place.like(0)).castTo(count).value;
+  });
+  auto scan = prim::ScanOp::create(rewriter, picks, /*dim=*/1, /*reverse=*/false);
+  {
+    OpBuilder::InsertionGuard guard(rewriter);
+    Location place = rewriter.getLoc();
+    Block *body = rewriter.createBlock(&scan.getBody(), {}, {count, count}, {place, place});
+    Value sum = arith::AddIOp::create(rewriter, body->getArgument(0), body->getArgument(1));
+    prim::YieldOp::create(rewriter, sum);
+  }
+  Value sources = rewriter.elementwise(shape, index, {}, {}, [&](ValueRange) {
+    Runs runs(rewriter, shape[1], run);
+    auto read = [&](Value line, Integer place) {
+      return Integer{&rewriter, extract(line, place)}.castTo(index);
+    };
+    Integer reached =
+        runs.begin + read(scan, runs.place) - read(scan, runs.begin) + read(picks, runs.begin);
+    Integer before = runs.clamp(reached - read(picks, runs.place), runs.place);
+    Integer after = runs.clamp(reached, runs.place + runs.place.like(1));
+    return (before < after).choose(before, runs.place + runs.middle - before).value;
+  });
+  splitScan(scan);
+  return sources;
+}
+
+/// One comparison of a pair of integers is an order whatever they hold.
+bool isSurelyOrder(prim::SortOp op) {
+  Block &body = op.getComparator().front();
+  auto compare = body.getTerminator()->getOperand(0).getDefiningOp<arith::CmpIOp>();
+  using enum arith::CmpIPredicate;
+  return compare && llvm::is_contained({slt, sgt, ult, ugt}, compare.getPredicate()) &&
+         llvm::equal(compare.getOperands(), body.getArguments().take_front(2));
 }
 
 Lines mergeRuns(Rewriter &rewriter, prim::SortOp op, const Lines &lines, int64_t run) {
   ArrayRef<int64_t> shape = shapeOf(lines.front());
-  Value sources = rewriter.elementwise(shape, rewriter.getIndexType(), {}, {}, [&](ValueRange) {
-    return findSource(rewriter, op, lines, run);
-  });
+  auto search = [&](ValueRange) {
+    return findSource(op, lines, Runs(rewriter, shape[1], run), run).value;
+  };
+  Value sources = isSurelyOrder(op)
+                      ? rewriter.elementwise(shape, rewriter.getIndexType(), {}, {}, search)
+                      : countSources(rewriter, op, lines, run);
   return llvm::map_to_vector(lines, [&](Value line) {
     return rewriter.elementwise(
         shape, elementTypeOf(line), sources, rewriter.getMultiDimIdentityMap(3),

@@ -97,7 +97,9 @@ Value prependTotals(Rewriter &rewriter, prim::ScanOp op, Value local, Value tota
   });
 }
 
-void splitScan(prim::ScanOp op) {
+} // namespace
+
+void gpu::splitScan(prim::ScanOp op) {
   Shape shape = getLineShape(op, op.getDim());
   int64_t outer = shape[0], length = shape[1], inner = shape[2];
   int64_t lineThreads = inner == 1 ? warpThreads : 1, piece = inner == 1 ? 512 : 64;
@@ -118,6 +120,8 @@ void splitScan(prim::ScanOp op) {
   replaceOp(op, rewriter.reshape(whole, shapeOf(op)));
   splitScan(totals.getDefiningOp<prim::ScanOp>());
 }
+
+namespace {
 
 struct GpuSpreadPass : impl::GpuSpreadPassBase<GpuSpreadPass> {
   void runOnOperation() override {

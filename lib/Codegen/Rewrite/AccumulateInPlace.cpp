@@ -7,19 +7,6 @@ namespace shoal::codegen {
 
 namespace {
 
-/// The two arguments of `body` that it adds and yields.
-std::optional<std::array<BlockArgument, 2>> matchSum(Block &body) {
-  Operation *terminator = body.getTerminator();
-  Operation *add = terminator->getOperand(0).getDefiningOp();
-  if (terminator->getNumOperands() != 1 || !isa_and_nonnull<arith::AddFOp, arith::AddIOp>(add))
-    return std::nullopt;
-  auto lhs = dyn_cast<BlockArgument>(add->getOperand(0));
-  auto rhs = dyn_cast<BlockArgument>(add->getOperand(1));
-  if (!lhs || !rhs || lhs == rhs || lhs.getOwner() != &body || rhs.getOwner() != &body)
-    return std::nullopt;
-  return std::array{lhs, rhs};
-}
-
 /// What lies under any reshapes of `value`, if it is made in `block` and has no other use.
 Value getSoleSource(Value value, Block *block) {
   while (value.hasOneUse() && value.getParentBlock() == block) {
@@ -36,7 +23,7 @@ bool isInMemory(Value value) {
   if (auto argument = dyn_cast<BlockArgument>(value))
     return isControlFlow(argument.getOwner()->getParentOp());
   Operation *op = value.getDefiningOp();
-  return isa<kernel::MatmulOp, prim::ConvolutionOp, prim::ScatterOp>(op) || isControlFlow(op) ||
+  return isLibraryCall(op) || isa<prim::ScatterOp>(op) || isControlFlow(op) ||
          !isMemoryEffectFree(op);
 }
 

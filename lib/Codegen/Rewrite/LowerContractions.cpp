@@ -1,5 +1,5 @@
-#include "IndexExpr.h"
 #include "Rewrite/Rewriting.h"
+#include "Rewrite/Views.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -15,19 +15,25 @@ struct Axis {
   Shape loops;
   int64_t size = 1;
   IndexExpr variable;
-};
+  /// The zeros that follow it in the matmul.
+  int64_t padding = 0;
 
-/// An element of a tensor, as a function of the matmul's variables.
-struct Element {
-  Value tensor;
-  Index index;
+  int64_t paddedSize() const { return size + padding; }
 };
 
 struct StridedMatrix {
   Value tensor;
   int64_t offset = 0;
   Shape strides;
+
+  bool hasRowsInner() const { return strides.back() != 1; }
 };
+
+bool isAligned(const StridedMatrix &matrix, int64_t unit) {
+  return matrix.offset % unit == 0 && llvm::all_of(matrix.strides, [&](int64_t stride) {
+           return stride == 1 || stride % unit == 0;
+         });
+}
 
 /// The input that a factor of the product is, perhaps widened; otherwise null.
 OpOperand *getFactor(linalg::GenericOp op, Value factor) {
@@ -41,7 +47,8 @@ OpOperand *getFactor(linalg::GenericOp op, Value factor) {
 
 class ContractionLowering {
 public:
-  explicit ContractionLowering(linalg::GenericOp op) : op(op), rewriter(op) {}
+  ContractionLowering(linalg::GenericOp op, bool isForGpu)
+      : op(op), rewriter(op), isForGpu(isForGpu) {}
 
   bool match() {
     std::optional<SimpleReduction> sum = matchSimpleReduction(op);
@@ -50,6 +57,7 @@ public:
     auto multiply = sum->term.getDefiningOp<arith::MulFOp>();
     if (!multiply)
       return false;
+    allowsTf32 = isForGpu && bitEnumContainsAll(multiply.getFastmath(), arith::FastMathFlags::afn);
     lhs = getFactor(op, multiply.getLhs());
     rhs = getFactor(op, multiply.getRhs());
     return lhs && rhs && classifyLoops() && k.size > 1 && m.size * n.size > 1;
@@ -65,6 +73,15 @@ public:
     Value result = op.getResult(0), init = op.getOutputs().front();
     bool startsAtZero = isNeutral(init, arith::AtomicRMWKind::addf);
     std::optional<StridedMatrix> target = placeResult(startsAtZero);
+    if (int64_t unit = getTensorCoreUnit(inputType); unit > 1) {
+      padAxes(left, right, target, unit);
+      if (m.padding > 0 || k.padding > 0 || !isAligned(left, unit))
+        left = packOperand(lhs, m, k, inputType, left.hasRowsInner());
+      if (k.padding > 0 || n.padding > 0 || !isAligned(right, unit))
+        right = packOperand(rhs, k, n, inputType, right.hasRowsInner());
+      if (m.padding > 0 || n.padding > 0)
+        target.reset();
+    }
     Value product = target ? createMatmul(left, right, target->tensor.getType(), target->strides)
                            : createMatmulAndTranspose(left, right);
     if (!startsAtZero)
@@ -84,8 +101,11 @@ private:
     };
     for (int64_t loop : getDims(resultMap)) {
       bool inLhs = lhsMap.isFunctionOfDim(loop), inRhs = rhsMap.isFunctionOfDim(loop);
-      if (lengths[loop] != 1)
-        add(inLhs == inRhs ? batch.emplace_back() : inLhs ? m : n, loop);
+      if (lengths[loop] == 1)
+        continue;
+      if (inLhs == inRhs && (batch.empty() || !isForGpu))
+        batch.emplace_back();
+      add(inLhs == inRhs ? batch.back() : inLhs ? m : n, loop);
     }
     // The order of the left operand, so that its summed dimensions merge into one stride.
     SetVector<int64_t> order(llvm::from_range, getDims(lhsMap));
@@ -140,43 +160,6 @@ private:
     return matrix;
   }
 
-  /// Where the element comes from, if its tensor only rearranges another.
-  std::optional<Element> stepBack(const Element &element) {
-    Operation *producer = element.tensor.getDefiningOp();
-    if (auto reshape = dyn_cast_or_null<prim::ReshapeOp>(producer))
-      return Element{reshape.getInput(),
-                     space.reshape(element.index, shapeOf(reshape), shapeOf(reshape.getInput()))};
-    if (auto generic = dyn_cast_or_null<linalg::GenericOp>(producer))
-      if (OpOperand *copied = getCopiedOperand(generic))
-        return Element{copied->get(),
-                       space.apply(generic.getMatchingIndexingMap(copied), element.index)};
-    auto slice = dyn_cast_or_null<tensor::ExtractSliceOp>(producer);
-    if (!slice || !slice.getOffsets().empty())
-      return std::nullopt;
-    Element source{slice.getSource(), {}};
-    for (auto [coordinate, offset, stride] :
-         llvm::zip(element.index, slice.getStaticOffsets(), slice.getStaticStrides()))
-      source.index.push_back(coordinate * stride + offset);
-    return source;
-  }
-
-  /// Where the element goes, if the only use of its tensor reshapes or transposes it.
-  std::optional<Element> stepForward(const Element &element) {
-    if (!element.tensor.hasOneUse())
-      return std::nullopt;
-    OpOperand &use = *element.tensor.use_begin();
-    if (auto reshape = dyn_cast<prim::ReshapeOp>(use.getOwner()))
-      return Element{reshape,
-                     space.reshape(element.index, shapeOf(element.tensor), shapeOf(reshape))};
-    auto generic = dyn_cast<linalg::GenericOp>(use.getOwner());
-    if (!generic || getCopiedOperand(generic) != &use)
-      return std::nullopt;
-    AffineMap map = generic.getMatchingIndexingMap(&use);
-    if (!map.isPermutation())
-      return std::nullopt;
-    return Element{generic.getResult(0), space.apply(inversePermutation(map), element.index)};
-  }
-
   Shape getLoops(const Axis &outer, const Axis &inner) const {
     Shape loops;
     for (const Axis &axis : batch)
@@ -202,7 +185,7 @@ private:
     AffineMap map = op.getMatchingIndexingMap(operand);
     std::optional<StridedMatrix> furthest;
     std::optional<Element> element = Element{operand->get(), space.apply(map, loopIndex)};
-    for (; element && elementTypeOf(element->tensor) == type; element = stepBack(*element))
+    for (; element && elementTypeOf(element->tensor) == type; element = stepBack(space, *element))
       if (std::optional<StridedMatrix> matrix = fit(*element, rows, columns))
         furthest = matrix;
     if (furthest)
@@ -210,15 +193,61 @@ private:
     // The copy keeps the operand's innermost dimension innermost where it can.
     Shape dims = getDims(map);
     bool rowsAreInner = !dims.empty() && llvm::is_contained(rows.loops, dims.back());
-    Shape loops = rowsAreInner ? getLoops(columns, rows) : getLoops(rows, columns);
-    Value copy = rewriter.copy(operand->get(), restrictTo(map, loops), getLengths(loops), type);
-    return *fit({copy, getIndex(loops)}, rows, columns);
+    return packOperand(operand, rows, columns, type, rowsAreInner);
+  }
+
+  /// Batch, outer and inner.
+  Shape getPackedShape(int64_t outer, int64_t inner) const {
+    Shape shape = llvm::map_to_vector<6>(batch, [](const Axis &axis) { return axis.size; });
+    shape.append({outer, inner});
+    return shape;
+  }
+
+  StridedMatrix packOperand(OpOperand *operand, const Axis &rows, const Axis &columns, Type type,
+                            bool rowsAreInner) {
+    const Axis &outer = rowsAreInner ? columns : rows, &inner = rowsAreInner ? rows : columns;
+    Shape loops = getLoops(outer, inner);
+    Value copy =
+        rewriter.copy(operand->get(), restrictTo(op.getMatchingIndexingMap(operand), loops),
+                      getLengths(loops), type);
+    if (outer.padding == 0 && inner.padding == 0)
+      return *fit({copy, getIndex(loops)}, rows, columns);
+    Shape shape = getPackedShape(outer.paddedSize(), inner.paddedSize());
+    Shape strides = rowMajorStrides(shape);
+    if (rowsAreInner)
+      std::swap(strides.end()[-2], strides.back());
+    return {rewriter.resize(rewriter.reshape(copy, getPackedShape(outer.size, inner.size)), shape),
+            0, strides};
+  }
+
+  /// The elements in 16 bytes, if this product is for tensor cores and large enough to pay for
+  /// copies; and else 1.
+  int64_t getTensorCoreUnit(Type inputType) const {
+    constexpr int64_t leastSize = 32, leastMultiplies = 1 << 21;
+    int64_t middle = m.size + n.size + k.size - std::min({m.size, n.size, k.size}) -
+                     std::max({m.size, n.size, k.size});
+    bool usesTensorCores = isForGpu && (elementBytes(inputType) == 2 || allowsTf32);
+    return usesTensorCores && middle >= leastSize && product(lengths) >= leastMultiplies
+               ? 16 / elementBytes(inputType)
+               : 1;
+  }
+
+  /// Only an axis that is contiguous in some matrix has to be a multiple.
+  void padAxes(const StridedMatrix &left, const StridedMatrix &right,
+               const std::optional<StridedMatrix> &target, int64_t unit) {
+    auto pad = [&](Axis &axis) { axis.padding = llvm::alignTo(axis.size, unit) - axis.size; };
+    pad(left.hasRowsInner() ? m : k);
+    pad(right.hasRowsInner() ? k : n);
+    if (target && target->hasRowsInner())
+      pad(m);
+    if (!target || !target->hasRowsInner() || m.padding > 0)
+      pad(n);
   }
 
   std::optional<StridedMatrix> placeResult(bool mayStepForward) {
     std::optional<StridedMatrix> furthest;
     std::optional<Element> element = Element{op.getResult(0), space.apply(resultMap, loopIndex)};
-    for (; element; element = mayStepForward ? stepForward(*element) : std::nullopt)
+    for (; element; element = mayStepForward ? stepForward(space, *element) : std::nullopt)
       if (std::optional<StridedMatrix> matrix = fit(*element, m, n))
         furthest = matrix;
     return furthest;
@@ -226,13 +255,11 @@ private:
 
   Value createMatmul(const StridedMatrix &left, const StridedMatrix &right, Type type,
                      ArrayRef<int64_t> strides) {
-    Shape sizes;
-    for (const Axis &axis : batch)
-      sizes.push_back(axis.size);
-    sizes.append({m.size, n.size, k.size});
-    return kernel::MatmulOp::create(rewriter, type, left.tensor, right.tensor, Value(), sizes,
-                                    left.offset, left.strides, right.offset, right.strides,
-                                    strides);
+    Shape sizes = getPackedShape(m.paddedSize(), n.paddedSize());
+    sizes.push_back(k.paddedSize());
+    return kernel::MatmulOp::create(rewriter, type, left.tensor, right.tensor, Value(), Value(),
+                                    sizes, left.offset, left.strides, right.offset, right.strides,
+                                    strides, allowsTf32);
   }
 
   Value createMatmulAndTranspose(const StridedMatrix &left, const StridedMatrix &right) {
@@ -240,15 +267,18 @@ private:
     for (int64_t loop : loops)
       dims.push_back(llvm::find(resultLoops, loop) - resultLoops.begin());
     Value result = op.getResult(0);
-    Value packed = rewriter.empty(getLengths(loops), elementTypeOf(result));
-    Value product =
-        createMatmul(left, right, packed.getType(), fit({packed, getIndex(loops)}, m, n)->strides);
+    Shape padded = getPackedShape(m.paddedSize(), n.paddedSize());
+    Value product = createMatmul(left, right, RankedTensorType::get(padded, elementTypeOf(result)),
+                                 rowMajorStrides(padded));
+    product = rewriter.reshape(rewriter.resize(product, getPackedShape(m.size, n.size)),
+                               getLengths(loops));
     return rewriter.copy(product, rewriter.project(resultLoops.size(), dims), shapeOf(result),
                          elementTypeOf(result));
   }
 
   linalg::GenericOp op;
   Rewriter rewriter;
+  bool isForGpu, allowsTf32 = false;
   OpOperand *lhs = nullptr, *rhs = nullptr;
   AffineMap resultMap;
   SmallVector<int64_t> lengths;
@@ -266,6 +296,8 @@ void eraseChain(Operation *op) {
 }
 
 struct LowerContractionsPass : impl::LowerContractionsPassBase<LowerContractionsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     SmallVector<linalg::GenericOp> reductions;
     walkStep(getOperation(), [&](Operation *op) {
@@ -273,7 +305,7 @@ struct LowerContractionsPass : impl::LowerContractionsPassBase<LowerContractions
         reductions.push_back(generic);
     });
     for (linalg::GenericOp op : reductions) {
-      ContractionLowering lowering(op);
+      ContractionLowering lowering(op, isForGpu);
       if (!lowering.match())
         continue;
       lowering.rewrite();

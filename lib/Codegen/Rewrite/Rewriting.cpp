@@ -27,6 +27,46 @@ Value Rewriter::reshape(Value input, ArrayRef<int64_t> shape) {
   return prim::ReshapeOp::create(*this, RankedTensorType::get(shape, elementTypeOf(input)), input);
 }
 
+Value Rewriter::pad(Value input, ArrayRef<int64_t> low, ArrayRef<int64_t> high,
+                    ArrayRef<int64_t> interior) {
+  if (llvm::all_of(llvm::concat<const int64_t>(low, high, interior),
+                   [](int64_t each) { return each == 0; }))
+    return input;
+  Shape shape(shapeOf(input));
+  for (auto [size, before, after, between] : llvm::zip_equal(shape, low, high, interior))
+    size += before + after + (size - 1) * between;
+  Type type = elementTypeOf(input);
+  return prim::PadOp::create(*this, RankedTensorType::get(shape, type), input,
+                             splat({}, getZeroAttr(type)), low, high, interior);
+}
+
+Value Rewriter::resize(Value input, ArrayRef<int64_t> shape) {
+  Shape zeros(shape.size(), 0), kept, added;
+  for (auto [size, wanted] : llvm::zip_equal(shapeOf(input), shape)) {
+    kept.push_back(std::min(size, wanted));
+    added.push_back(wanted - kept.back());
+  }
+  auto list = [&](ArrayRef<int64_t> values) {
+    return getAsIndexOpFoldResult(getContext(), values);
+  };
+  if (ArrayRef(kept) != shapeOf(input))
+    input = tensor::ExtractSliceOp::create(*this, input, list(zeros), list(kept),
+                                           list(Shape(shape.size(), 1)));
+  return pad(input, zeros, added, zeros);
+}
+
+std::optional<std::array<BlockArgument, 2>> matchSum(Block &body) {
+  Operation *terminator = body.getTerminator();
+  Operation *add = terminator->getOperand(0).getDefiningOp();
+  if (terminator->getNumOperands() != 1 || !isa_and_nonnull<arith::AddFOp, arith::AddIOp>(add))
+    return std::nullopt;
+  auto lhs = dyn_cast<BlockArgument>(add->getOperand(0));
+  auto rhs = dyn_cast<BlockArgument>(add->getOperand(1));
+  if (!lhs || !rhs || lhs == rhs || lhs.getOwner() != &body || rhs.getOwner() != &body)
+    return std::nullopt;
+  return std::array{lhs, rhs};
+}
+
 AffineMap Rewriter::project(unsigned loopCount, ArrayRef<int64_t> dims) {
   auto results = llvm::map_to_vector(dims, [&](int64_t dim) { return getAffineDimExpr(dim); });
   return AffineMap::get(loopCount, 0, results, getContext());

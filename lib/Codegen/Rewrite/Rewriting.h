@@ -21,6 +21,10 @@ public:
   Value splat(ArrayRef<int64_t> shape, TypedAttr element);
   Value integer(int64_t value, Type type);
   Value reshape(Value input, ArrayRef<int64_t> shape);
+  /// Adds zeros around and between the elements. Negative amounts remove some.
+  Value pad(Value input, ArrayRef<int64_t> low, ArrayRef<int64_t> high, ArrayRef<int64_t> interior);
+  /// Cuts each dimension at its end, or adds zeros there.
+  Value resize(Value input, ArrayRef<int64_t> shape);
   /// The map from `loopCount` loops to those in `dims`.
   AffineMap project(unsigned loopCount, ArrayRef<int64_t> dims);
 
@@ -65,6 +69,24 @@ std::optional<SimpleReduction> matchSimpleReduction(linalg::GenericOp op);
 
 /// Whether `value` is a splat that `kind` leaves without effect. Either zero counts for a sum.
 bool isNeutral(Value value, arith::AtomicRMWKind kind);
+
+/// The operand of an elementwise generic that only converts it, element for element, with an op of
+/// this kind; otherwise null.
+template <typename Conversion>
+OpOperand *getConvertedOperand(Operation *op) {
+  auto generic = dyn_cast_or_null<linalg::GenericOp>(op);
+  if (!generic || !isElementwise(generic))
+    return nullptr;
+  auto conversion = generic.getBody()->getTerminator()->getOperand(0).getDefiningOp<Conversion>();
+  auto argument = conversion ? dyn_cast<BlockArgument>(conversion.getIn()) : nullptr;
+  if (!argument || argument.getOwner() != generic.getBody())
+    return nullptr;
+  OpOperand *operand = &op->getOpOperand(argument.getArgNumber());
+  return generic.getMatchingIndexingMap(operand).isIdentity() ? operand : nullptr;
+}
+
+/// The two arguments of `body` that it adds and yields.
+std::optional<std::array<BlockArgument, 2>> matchSum(Block &body);
 
 /// The loops that a projected permutation names.
 Shape getDims(AffineMap map);

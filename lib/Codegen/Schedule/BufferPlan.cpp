@@ -1,5 +1,6 @@
 #include "Schedule/BufferPlan.h"
 
+#include "Schedule/LibraryCalls.h"
 #include "Schedule/Liveness.h"
 #include "shoal/Codegen/KernelOps.h"
 #include "shoal/Dialect/Spmd/SpmdOps.h"
@@ -34,8 +35,8 @@ void appendBytes(std::vector<uint8_t> &bytes, Attribute attribute, int64_t width
 /// Goes through the step in order, and gives each value a buffer whose last occupant is dead.
 class BufferAssigner {
 public:
-  BufferAssigner(func::FuncOp step, const Kernels &kernels)
-      : step(step), kernels(kernels), liveness(step) {}
+  BufferAssigner(func::FuncOp step, const Kernels &kernels, bool isForGpu)
+      : step(step), kernels(kernels), liveness(step), isForGpu(isForGpu) {}
 
   BufferPlan run(ArrayRef<std::optional<int64_t>> stateResults) {
     Operation *end = step.front().getTerminator();
@@ -62,7 +63,11 @@ public:
                                                            : keepResult(value, end));
     }
     moveInto(end, states, stateBuffers);
-    plan.arenaBytes = pack(plan.buffers);
+    walkStep(step.front(), [&](Operation *op) {
+      if (isForGpu && isLibraryCall(op))
+        plan.workspaces[op] = allocate(getGpuWorkspaceBytes(op), op);
+    });
+    plan.arenaBytes = pack(plan.buffers, isForGpu ? gpuBufferAlignment : bufferAlignment);
     return std::move(plan);
   }
 
@@ -371,6 +376,7 @@ private:
   func::FuncOp step;
   const Kernels &kernels;
   Liveness liveness;
+  bool isForGpu;
   BufferPlan plan;
   std::vector<Use> uses;
   DenseMap<Value, Buffer> wanted;
@@ -394,8 +400,8 @@ runtime::Address BufferPlan::getAddress(const Place &place) const {
 }
 
 BufferPlan planBuffers(func::FuncOp step, const Kernels &kernels,
-                       ArrayRef<std::optional<int64_t>> stateResults) {
-  return BufferAssigner(step, kernels).run(stateResults);
+                       ArrayRef<std::optional<int64_t>> stateResults, bool isForGpu) {
+  return BufferAssigner(step, kernels, isForGpu).run(stateResults);
 }
 
 } // namespace shoal::codegen

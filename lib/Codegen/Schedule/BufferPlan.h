@@ -37,13 +37,15 @@ struct BufferPlan {
   DenseMap<int64_t, Value> firstOccupants;
   /// The copies to make, in order, just before an op or the end of a block.
   DenseMap<Operation *, SmallVector<Move>> movesBefore;
+  /// The buffer that a library call has to itself while it runs.
+  DenseMap<Operation *, int64_t> workspaces;
   /// Where the step leaves each of its results.
   SmallVector<Place> results;
 };
 
 /// `stateResults` has, for each argument, the result that replaces it.
 BufferPlan planBuffers(func::FuncOp step, const Kernels &kernels,
-                       ArrayRef<std::optional<int64_t>> stateResults);
+                       ArrayRef<std::optional<int64_t>> stateResults, bool isForGpu);
 
 } // namespace shoal::codegen
 

@@ -83,7 +83,7 @@ private:
 
 // Pieces that live for the whole step go first, since they can share nothing. The others go from
 // the largest down, each to the lowest offset that is free for its whole life.
-int64_t pack(std::vector<Lifetime> &pieces) {
+int64_t pack(std::vector<Lifetime> &pieces, int64_t alignment) {
   std::vector<int64_t> begins;
   std::vector<Lifetime *> order;
   for (Lifetime &piece : pieces) {
@@ -102,7 +102,7 @@ int64_t pack(std::vector<Lifetime> &pieces) {
   Occupancy occupancy(begins.size());
   int64_t arenaBytes = 0;
   for (Lifetime *piece : order) {
-    auto size = static_cast<int64_t>(llvm::alignTo(piece->sizeBytes, bufferAlignment));
+    auto size = static_cast<int64_t>(llvm::alignTo(piece->sizeBytes, alignment));
     piece->offsetBytes =
         occupancy.place(llvm::lower_bound(begins, piece->begin) - begins.begin(),
                         llvm::upper_bound(begins, piece->end) - begins.begin() - 1, size);

@@ -6,7 +6,7 @@
 
 namespace shoal::codegen {
 
-constexpr int64_t bufferAlignment = 64;
+constexpr int64_t bufferAlignment = 64, gpuBufferAlignment = 256;
 
 /// A piece of the arena that is needed from time `begin` to time `end`, both included.
 struct Lifetime {
@@ -17,7 +17,7 @@ struct Lifetime {
 
 /// Gives offsets under which no two pieces overlap while both are needed, and returns the size of
 /// the arena.
-int64_t pack(std::vector<Lifetime> &pieces);
+int64_t pack(std::vector<Lifetime> &pieces, int64_t alignment);
 
 } // namespace shoal::codegen
 

@@ -64,17 +64,17 @@ private:
     out << "copy " << op.sizeBytes << " bytes " << op.source << " -> " << op.target;
   }
 
-  void print(const runtime::Matmul &op) {
-    out << "matmul ";
-    for (int64_t size : op.batchShape)
-      out << size << "x";
-    out << op.m << "x" << op.n << "x" << op.k << " " << op.lhs.address << " " << op.rhs.address
-        << (op.accumulate ? " +> " : " -> ") << op.result.address;
-  }
-
-  void print(const runtime::Convolution &op) {
-    out << "convolution " << op.input.address << " " << op.filter.address << " -> "
-        << op.result.address;
+  void print(const runtime::LibraryCall &op) {
+    out << op.name;
+    for (bool isWritten : {false, true})
+      for (const runtime::CallOperand &operand : op.operands)
+        if (operand.isWritten == isWritten)
+          out << (!isWritten       ? " "
+                  : operand.isRead ? " +> "
+                                   : " -> ")
+              << runtime::describe(operand.type, operand.shape) << " " << operand.address;
+    if (op.workspaceBytes > 0)
+      out << " using " << op.workspaceBytes << " bytes " << op.workspace;
   }
 
   void print(const runtime::Collective &op) {

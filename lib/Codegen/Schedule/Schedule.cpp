@@ -1,7 +1,7 @@
 #include "Schedule/Schedule.h"
 
 #include "Schedule/BufferPlan.h"
-#include "shoal/Codegen/KernelOps.h"
+#include "Schedule/LibraryCalls.h"
 #include "shoal/Dialect/Prim/PrimOps.h"
 #include "shoal/Dialect/Spmd/SpmdOps.h"
 
@@ -14,18 +14,6 @@ namespace shoal::codegen {
 namespace {
 
 using runtime::CollectiveKind;
-using runtime::ElementType;
-
-ElementType toElementType(Type type, bool isUnsigned = false) {
-  if (type.isBF16())
-    return ElementType::BF16;
-  if (isa<FloatType>(type))
-    return type.isF16() ? ElementType::F16 : type.isF32() ? ElementType::F32 : ElementType::F64;
-  if (type.isInteger(1))
-    return ElementType::Bool;
-  auto narrowest = static_cast<unsigned>(isUnsigned ? ElementType::U8 : ElementType::I8);
-  return static_cast<ElementType>(narrowest + llvm::Log2_64(elementBytes(type)));
-}
 
 runtime::Reduction toReduction(spmd::Reduction reduction) {
   switch (reduction) {
@@ -78,10 +66,10 @@ bool isSchedulable(Operation *op, const Kernels &kernels) {
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return getConstantIntValue(loop.getLowerBound()) && getConstantIntValue(loop.getUpperBound()) &&
            getConstantIntValue(loop.getStep()) && loop.getInductionVar().getType().isIndex();
-  return isa<kernel::MatmulOp, prim::ConvolutionOp, prim::ReshapeOp, prim::BarrierOp,
-             tensor::ExtractSliceOp, tensor::EmptyOp, spmd::CollectiveOpInterface, spmd::WaitOp,
-             spmd::RankIndexOp, scf::WhileOp, scf::IndexSwitchOp, scf::YieldOp, scf::ConditionOp,
-             func::ReturnOp>(op);
+  return isLibraryCall(op) ||
+         isa<prim::ReshapeOp, prim::BarrierOp, tensor::ExtractSliceOp, tensor::EmptyOp,
+             spmd::CollectiveOpInterface, spmd::WaitOp, spmd::RankIndexOp, scf::WhileOp,
+             scf::IndexSwitchOp, scf::YieldOp, scf::ConditionOp, func::ReturnOp>(op);
 }
 
 class InstructionBuilder {
@@ -98,9 +86,11 @@ public:
       for (const Move &move : plan.movesBefore.lookup(&op))
         add(runtime::Copy{plan.getAddress(move.source), plan.getAddress(move.target),
                           move.sizeBytes});
+      if (isLibraryCall(&op))
+        add(convertCall(&op));
       TypeSwitch<Operation *>(&op)
-          .Case<func::CallOp, kernel::MatmulOp, prim::ConvolutionOp, spmd::CollectiveOpInterface,
-                spmd::WaitOp, spmd::RankIndexOp, scf::ForOp, scf::WhileOp, scf::IndexSwitchOp>(
+          .Case<func::CallOp, spmd::CollectiveOpInterface, spmd::WaitOp, spmd::RankIndexOp,
+                scf::ForOp, scf::WhileOp, scf::IndexSwitchOp>(
               [&](auto typed) { add(convert(typed)); });
     }
     return instructions;
@@ -115,46 +105,14 @@ private:
     return launch;
   }
 
-  runtime::Matrix getMatrix(Value tensor, int64_t offset, ArrayRef<int64_t> strides) {
-    runtime::Address address = plan.getAddress(tensor);
-    address.offsetBytes += offset * elementBytes(elementTypeOf(tensor));
-    return {address, strides.take_back(2).front(), strides.back(), strides.drop_back(2)};
-  }
-
-  runtime::Matmul convert(kernel::MatmulOp op) {
-    ArrayRef<int64_t> sizes = op.getSizes().take_back(3);
-    return {toElementType(elementTypeOf(op.getLhs())),
-            op.getSizes().drop_back(3),
-            sizes[0],
-            sizes[1],
-            sizes[2],
-            getMatrix(op.getLhs(), op.getLhsOffset(), op.getLhsStrides()),
-            getMatrix(op.getRhs(), op.getRhsOffset(), op.getRhsStrides()),
-            getMatrix(op.getResult(), 0, op.getResultStrides()),
-            op.getAddend() != nullptr};
-  }
-
-  runtime::StridedTensor getStrided(Value tensor, ArrayRef<int64_t> dims) {
-    runtime::StridedTensor strided{plan.getAddress(tensor), {}, {}};
-    Shape strides = rowMajorStrides(shapeOf(tensor));
-    for (int64_t dim : dims) {
-      strided.shape.push_back(shapeOf(tensor)[dim]);
-      strided.strides.push_back(strides[dim]);
+  runtime::LibraryCall convertCall(Operation *op) {
+    runtime::LibraryCall call =
+        buildLibraryCall(op, [&](Value value) { return plan.getAddress(value); });
+    if (auto workspace = plan.workspaces.find(op); workspace != plan.workspaces.end()) {
+      call.workspace = plan.getAddress(Place{workspace->second});
+      call.workspaceBytes = plan.buffers[workspace->second].sizeBytes;
     }
-    return strided;
-  }
-
-  runtime::Convolution convert(prim::ConvolutionOp op) {
-    return {toElementType(elementTypeOf(op.getInput())),
-            getStrided(op.getInput(), op.getInputDims()),
-            getStrided(op.getFilter(), op.getFilterDims()),
-            getStrided(op.getResult(), op.getResultDims()),
-            op.getStrides(),
-            op.getLow(),
-            op.getInputDilations(),
-            op.getFilterDilations(),
-            static_cast<int64_t>(op.getFeatureGroups()),
-            static_cast<int64_t>(op.getBatchGroups())};
+    return call;
   }
 
   runtime::Transfer getTransfer(spmd::CollectiveOpInterface op, OpResult result, bool isUnsigned) {
@@ -269,7 +227,7 @@ runtime::Signature getBareSignature(func::FuncOp step) {
 }
 
 FailureOr<runtime::Program> schedule(func::FuncOp step, const Kernels &kernels,
-                                     runtime::Signature signature,
+                                     runtime::Signature signature, bool isForGpu,
                                      std::vector<ArenaBuffer> *buffers) {
   Operation *stranger = nullptr;
   walkStep(step.front(), [&](Operation *op) {
@@ -285,7 +243,7 @@ FailureOr<runtime::Program> schedule(func::FuncOp step, const Kernels &kernels,
 
   auto stateResults = llvm::map_to_vector(
       signature.arguments, [](const runtime::Argument &argument) { return argument.stateResult; });
-  BufferPlan plan = planBuffers(step, kernels, stateResults);
+  BufferPlan plan = planBuffers(step, kernels, stateResults, isForGpu);
   for (auto [argument, value] : llvm::zip(signature.arguments, step.getArguments()))
     argument.tensor.offsetBytes = plan.getAddress(value).offsetBytes;
   for (auto [result, place] : llvm::zip(signature.results, plan.results))

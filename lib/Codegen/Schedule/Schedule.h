@@ -12,7 +12,7 @@ runtime::Signature getBareSignature(func::FuncOp step);
 /// Plans the arena of a fused step and lists its instructions. The program lacks only code, and
 /// the kernels' work items and scratch memory.
 FailureOr<runtime::Program> schedule(func::FuncOp step, const Kernels &kernels,
-                                     runtime::Signature signature,
+                                     runtime::Signature signature, bool isForGpu = false,
                                      std::vector<ArenaBuffer> *buffers = nullptr);
 
 } // namespace shoal::codegen

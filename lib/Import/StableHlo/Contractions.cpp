@@ -17,6 +17,16 @@ Type sumType(SourceOp &op) {
   return op.resultElement().isInteger(1) ? op.b.getI64Type() : op.resultElement();
 }
 
+/// As in XLA, a GPU may multiply f32 in TF32 unless the op asks for the highest precision, or for
+/// an algorithm of its own.
+bool allowsTf32(SourceOp &op) {
+  std::string precision;
+  if (Attribute given = op.attribute("precision_config"))
+    llvm::raw_string_ostream(precision) << given;
+  return op.element(0).isF32() && op.element(1).isF32() && op.resultElement().isF32() &&
+         !op.attribute("algorithm") && !StringRef(precision).contains("HIGHEST");
+}
+
 /// The dimensions of one side of a dot product.
 struct Side {
   Value value;
@@ -63,7 +73,9 @@ Values buildDot(SourceOp &op, Side left, Side right) {
   auto body = [&](ValueRange arguments) -> Values {
     Scalar x(b, convertScalar(b, arguments[0], op.element(0), sum));
     Scalar y(b, convertScalar(b, arguments[1], op.element(1), sum));
-    return {Scalar(b, arguments[2]) + (x * y)};
+    Value product =
+        allowsTf32(op) ? arith::MulFOp::create(b, x, y, arith::FastMathFlags::afn) : Value(x * y);
+    return {Scalar(b, arguments[2]) + Scalar(b, product)};
   };
   auto dot =
       buildGeneric(b, {left.value, right.value}, buildZeros(b, shape, signless(sum)), maps, body);
@@ -178,7 +190,8 @@ Values lowerConvolution(SourceOp &op) {
       b, op.resultOf(signless(sum)), input, filter, inputDims, filterDims, resultDims,
       op.list("window_strides", spatial, 1), low, high, op.list("lhs_dilation", spatial, 1),
       op.list("rhs_dilation", spatial, 1), op.integer("feature_group_count", 1),
-      op.integer("batch_group_count", 1)));
+      op.integer("batch_group_count", 1),
+      allowsTf32(op) || (staysHalf && op.resultElement() == operand)));
   return {buildConvert(b, result[0], sum, op.resultElement())};
 }
 

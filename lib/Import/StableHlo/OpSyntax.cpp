@@ -22,6 +22,8 @@ constexpr Alias aliases[] = {
     {"convolution", "lhs_dilate", "lhs_dilation"},
     {"convolution", "rhs_dilate", "rhs_dilation"},
     {"convolution", "reverse", "window_reversal"},
+    {"dot", "precision", "precision_config"},
+    {"dot_general", "precision", "precision_config"},
     {"dynamic_slice", "sizes", "slice_sizes"},
     {"get_dimension_size", "dim", "dimension"},
     {"iota", "dim", "iota_dimension"},

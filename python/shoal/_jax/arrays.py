@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,13 +10,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from .._errors import ShoalError
-from .._resident import InHostMemory, Resident
-from .._tensors import HostArray, TensorType, from_dlpack
+from .._pool import InPool
+from .._resident import Resident
+from .._tensors import HOST, HostArray, TensorType, from_dlpack
+from .memory import GPUS, LentArray, NewArray
 
 T = TypeVar("T")
-
-# A smaller array is simply sent again in each call.
-_WORTH_REMEMBERING_BYTES = 1 << 16
 
 
 class Kind(NamedTuple):
@@ -81,7 +79,7 @@ class ShardedArray:
 
     def __jax_array__(self) -> Any:
         with jax.ensure_compile_time_eval():
-            return to_jax(self._resident.read(), Kind())
+            return _read(self._resident)
 
     def __getattr__(self, name: str) -> Any:
         # Asking whether it has some attribute must not gather it.
@@ -147,68 +145,51 @@ def is_key(leaf: Any) -> bool:
     return bool(jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key))
 
 
-def to_jax(value: HostArray | Resident, kind: Kind) -> Any:
-    if isinstance(value, Resident):
-        if value.type.shape and kind.key_impl is None:
-            return ShardedArray(value)
-        # Counters and keys are used in Python all the time, and cost nothing to send.
-        value = value.read()
+def device_of(resident: Resident) -> int:
+    home = resident.home
+    return home.pool.device if isinstance(home, InPool) and home.pool.gpus is GPUS else HOST
+
+
+def _read(resident: Resident) -> Any:
+    if (device := device_of(resident)) == HOST:
+        return jax.device_put(resident.read(), may_alias=True)
+    assert isinstance(resident.home, InPool)
+    array = NewArray(resident.type, device)
+    resident.home.read_into(array.view())
+    return array.finish()
+
+
+def to_jax(value: NewArray | Resident, kind: Kind) -> Any:
+    if isinstance(value, Resident) and value.type.shape and kind.key_impl is None:
+        return ShardedArray(value)
+    # Counters and keys are used in Python all the time, and cost nothing to send.
+    array = _read(value) if isinstance(value, Resident) else value.finish()
     if kind.key_impl is not None:
-        return jax.random.wrap_key_data(value, impl=kind.key_impl)
-    if (
-        kind.is_weak
-        and not value.shape
-        and (weak := jnp.asarray(value.item())).dtype == value.dtype
-    ):
-        return weak
-    return jax.device_put(value, may_alias=True)
+        return jax.random.wrap_key_data(array, impl=kind.key_impl)
+    if kind.is_weak and not array.shape:
+        return jax.lax.convert_element_type_p.bind(
+            array, new_dtype=array.dtype, weak_type=True, sharding=None
+        )
+    return array
 
 
-class Sender:
-    """Describes leaves to the core. An array that cannot change gets the same handle each time."""
-
-    def __init__(self) -> None:
-        self._handles: dict[int, tuple[weakref.ref[Any], Resident]] = {}
-
-    def describe(self, leaf: Any) -> tuple[TensorType, Kind, HostArray | Resident | None]:
-        if isinstance(leaf, ShardedArray):
-            return leaf._handle.type, _PLAIN, leaf._resident
-        if isinstance(leaf, jax.ShapeDtypeStruct):
-            if is_key(leaf):
-                data = jax.eval_shape(jax.random.key_data, leaf)
-                return TensorType(data.shape, data.dtype), Kind(key_impl=key_impl_of(leaf)), None
-            dtype = jax.dtypes.canonicalize_dtype(leaf.dtype)
-            return TensorType(leaf.shape, dtype), Kind(leaf.weak_type), None
-        if isinstance(leaf, jax.Array):
-            if is_key(leaf):
-                array = np.asarray(jax.random.key_data(leaf))
-                return _type_of(array), Kind(key_impl=jax.random.key_impl(leaf)), array
-            return TensorType(leaf.shape, leaf.dtype), Kind(leaf.weak_type), self._send(leaf)
-        is_foreign = hasattr(leaf, "__dlpack__") and not isinstance(leaf, np.ndarray)
-        array = from_dlpack(leaf) if is_foreign else np.asarray(leaf)
-        array = np.asarray(leaf if type(leaf) is int else array, _canonical(array.dtype))
-        return _type_of(array), Kind(type(leaf) in (int, float)), array
-
-    def _send(self, leaf: Any) -> HostArray | Resident:
-        if leaf.nbytes < _WORTH_REMEMBERING_BYTES:
-            return np.asarray(leaf)
-        key = id(leaf)
-        if key not in self._handles:
-            handles = self._handles
-            handle = Resident("", TensorType(leaf.shape, leaf.dtype), _InArray(leaf), 0)
-            handles[key] = weakref.ref(leaf, lambda _: handles.pop(key, None)), handle
-        return self._handles[key][1]
-
-
-class _InArray(InHostMemory):
-    """Does not keep the array alive, as a view of it would."""
-
-    def __init__(self, leaf: Any) -> None:
-        self._leaf = weakref.ref(leaf)
-        self._digest = None
-
-    def view(self) -> HostArray:
-        return np.asarray(self._leaf())
+def describe(leaf: Any) -> tuple[TensorType, Kind, HostArray | LentArray | Resident | None]:
+    if isinstance(leaf, ShardedArray):
+        return leaf._handle.type, _PLAIN, leaf._resident
+    if isinstance(leaf, jax.ShapeDtypeStruct):
+        if is_key(leaf):
+            data = jax.eval_shape(jax.random.key_data, leaf)
+            return TensorType(data.shape, data.dtype), Kind(key_impl=key_impl_of(leaf)), None
+        dtype = jax.dtypes.canonicalize_dtype(leaf.dtype)
+        return TensorType(leaf.shape, dtype), Kind(leaf.weak_type), None
+    if isinstance(leaf, jax.Array):
+        kind = Kind(key_impl=jax.random.key_impl(leaf)) if is_key(leaf) else Kind(leaf.weak_type)
+        data = jax.random.key_data(leaf) if is_key(leaf) else leaf
+        return TensorType(data.shape, data.dtype), kind, LentArray(data)
+    is_foreign = hasattr(leaf, "__dlpack__") and not isinstance(leaf, np.ndarray)
+    array = from_dlpack(leaf) if is_foreign else np.asarray(leaf)
+    array = np.asarray(leaf if type(leaf) is int else array, _canonical(array.dtype))
+    return TensorType(array.shape, array.dtype), Kind(type(leaf) in (int, float)), array
 
 
 def key_impl_of(abstract_key: Any) -> Any:
@@ -219,7 +200,3 @@ def key_impl_of(abstract_key: Any) -> Any:
 
 def _canonical(dtype: np.dtype[Any]) -> Any:
     return jax.dtypes.canonicalize_dtype(dtype.newbyteorder("="))
-
-
-def _type_of(array: HostArray) -> TensorType:
-    return TensorType(array.shape, array.dtype)

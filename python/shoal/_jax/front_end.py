@@ -12,12 +12,15 @@ from jax.extend.mlir import ir
 from .._arguments import Distinct, name_arguments, setting_key, split_arguments
 from .._errors import ShoalError
 from .._front_end import BindAgain, Input, Traced
+from .._lent import Gpus, Lent
 from .._options import Options
 from .._resident import Resident, find_stored
-from .._tensors import DTYPES, HostArray, TensorType
+from .._tensors import DTYPES, HOST, TensorType
 from .._tools import PACKAGE
 from .._user_code import place_of, refusal
-from .arrays import Kind, Sender, is_array, is_key, to_jax
+from . import memory
+from .arrays import Kind, describe, device_of, is_array, is_key, to_jax
+from .memory import LentArray, NewArray
 from .objects import Objects
 from .state import Group, match_state
 
@@ -38,12 +41,14 @@ class JaxFrontEnd:
     def __init__(self, function: Callable[..., Any], options: Options) -> None:
         self.function = function
         self.options = options
-        self.sender = Sender()
         # Python numbers are inputs, as in `jax.jit`, until a trace has failed for want of a value.
         self.static_types: list[type] = [bool]
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "JaxCall":
         return JaxCall(self, args, kwargs)
+
+    def gpus(self) -> Gpus | None:
+        return memory.gpus()
 
     def restore(
         self, stored: Mapping[str, Resident], args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -102,12 +107,15 @@ class JaxCall:
             if not self._is_input(leaf, is_argument=name == parameter):
                 settings.append((at, setting_key(leaf)))
                 continue
-            type, kind, value = front_end.sender.describe(leaf)
+            type, kind, value = describe(leaf)
             if type.dtype not in _ELEMENT_TYPES:
                 raise refusal(f"{name} is {type}, and Shoal has no such element type")
-            self.inputs.append(Input(name, type, value, parameter))
+            device = value.device if isinstance(value, LentArray) else HOST
+            device = device_of(value) if isinstance(value, Resident) else device
+            self.inputs.append(Input(name, type, value, parameter, device))
             self.kinds.append(kind)
             self.places.append(at)
+        self.device = self._choose_device()
         self.key: Hashable = (
             self.structure,
             self._keywords,
@@ -115,6 +123,13 @@ class JaxCall:
             tuple(settings),
             tuple(self.kinds),
         )
+
+    def _choose_device(self) -> int:
+        on_gpus = {input.device: input.name for input in self.inputs if input.device != HOST}
+        if len(on_gpus) > 1:
+            first, second, *_ = (f"{name} is on GPU {device}" for device, name in on_gpus.items())
+            raise refusal(f"{first}, but {second}; a step is written for one device")
+        return next(iter(on_gpus), HOST)
 
     def _is_input(self, leaf: Any, is_argument: bool) -> bool:
         if type(leaf) in (bool, int, float):
@@ -151,7 +166,7 @@ class JaxCall:
         state = self._find_state(types, results)
         module = traced.lower(lowering_platforms=("cpu",)).compiler_ir()
         text = _annotate(module, [input.name for input in self.inputs], results.names, state)
-        return Traced(text, state, details=results)
+        return Traced(text, state, details=results, device=self.device)
 
     def _retry_with_static_numbers(self) -> None:
         static = self._front_end.static_types
@@ -212,10 +227,18 @@ class JaxCall:
                 state[number] = successors[path]
         return state
 
-    def adopt(self, traced: Traced, state: Mapping[int, Resident]) -> None:
+    def lend(self, traced: Traced, number: int) -> Lent | None:
+        """JAX's arrays never change."""
+        return None
+
+    def adopt(self, traced: Traced, number: int, resident: Resident) -> None:
         """The caller still holds its arrays, so there is nothing to let go."""
 
-    def finish(self, traced: Traced, results: Sequence[HostArray | Resident]) -> Any:
+    def make_result(self, traced: Traced, result: int) -> NewArray:
+        layout: _Results = traced.details
+        return NewArray(layout.types[result], traced.device)
+
+    def finish(self, traced: Traced, results: Mapping[int, Any]) -> Any:
         layout: _Results = traced.details
         leaves = [
             to_jax(results[leaf], layout.kinds[leaf]) if isinstance(leaf, int) else leaf[0]

@@ -9,8 +9,9 @@ _ATTRIBUTE = "_shoal_cell"
 
 
 class Cell:
-    def __init__(self, value: Value, is_weight: bool = False) -> None:
-        self._value, self.is_weight = value, is_weight
+    def __init__(self, value: Value, is_weight: bool = False, origin: str = "") -> None:
+        """`origin` names the tensor in messages."""
+        self._value, self.is_weight, self.origin = value, is_weight, origin
 
     @property
     def root(self) -> "Cell":

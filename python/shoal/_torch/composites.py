@@ -11,6 +11,10 @@ from torch.nn import functional
 from .._user_code import refusal
 
 
+def _count(length: int, like: Tensor) -> Tensor:
+    return torch.arange(length, dtype=like.dtype, device=like.device)
+
+
 def _cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: Any = None) -> Tensor:
     return torch.linalg.vector_norm(x1[..., :, None, :] - x2[..., None, :, :], p, -1)
 
@@ -30,8 +34,8 @@ def _grouped_mm(
     """A mixture of experts' product. With static shapes, every expert costs as much as all rows."""
     if offs is None or bias is not None or (a.dim(), b.dim()) != (2, 3):
         raise refusal("Shoal has grouped_mm only for groups of rows, and without a bias")
-    groups = torch.searchsorted(offs, torch.arange(len(a), dtype=offs.dtype), right=True)
-    is_member = groups[:, None, None] == torch.arange(len(b))[:, None]
+    groups = torch.searchsorted(offs, _count(len(a), offs), right=True)
+    is_member = groups[:, None, None] == _count(len(b), groups)[:, None]
     return (a[:, None].where(is_member, 0).flatten(1) @ b.flatten(0, 1)).to(out_dtype or a.dtype)
 
 
@@ -48,14 +52,11 @@ def _grid_sample(
 def _embedding_bag(input: Tensor, weight: Tensor, offsets: Tensor | None, **options: Any) -> Tensor:
     if input.dim() == 2:
         count = input.shape[0]
-        bags = torch.arange(count).repeat_interleave(input.shape[1])
+        bags = _count(count, input).long().repeat_interleave(input.shape[1])
     else:
         assert offsets is not None
         count = len(offsets) - options["include_last_offset"]
-        bags = (
-            torch.searchsorted(offsets, torch.arange(len(input), dtype=offsets.dtype), right=True)
-            - 1
-        )
+        bags = torch.searchsorted(offsets, _count(len(input), offsets), right=True) - 1
     ids, padding = input.flatten(), options["padding_idx"]
     frequency = options["scale_grad_by_freq"]
     rows = functional.embedding(ids, weight, None, options["max_norm"], 2.0, frequency)
@@ -70,7 +71,7 @@ def _embedding_bag(input: Tensor, weight: Tensor, offsets: Tensor | None, **opti
         return totals.scatter_reduce(0, spread, rows, "amax", include_self=False)[:count]
     totals = totals.index_add(0, bags, rows)
     if options["mode"] == "mean":
-        sizes = torch.zeros(count + 1).index_add(0, bags, torch.ones(len(bags)))
+        sizes = bags.new_zeros(count + 1).index_add(0, bags, torch.ones_like(bags))
         totals = (totals / sizes.clamp_min(1)[:, None]).to(rows.dtype)
     return totals[:count]
 

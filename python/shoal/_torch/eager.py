@@ -12,6 +12,6 @@ def outside_trace() -> Iterator[None]:
     with (
         _disable_current_modes(),
         torch._C.DisableTorchFunction(),
-        torch.autocast("cpu", enabled=False),
+        torch._C._DisableAutocast(),
     ):
         yield

@@ -2,24 +2,34 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch._subclasses.fake_tensor import FakeTensor
 
 from .._errors import TraceError
 from .._front_end import Input
-from .._tensors import TensorType, zeros
-from . import lazy
-from .lowering import text
+from .._resident import Resident
+from .._tensors import HOST, Order, TensorType
+from . import lazy, memory
 from .lowering.hlo import Value
 from .numbers import as_number, dtype_of, is_number
 from .stage import REMOVED, Change
-from .survey import Found, Kind, Survey
+from .survey import STAYING, Found, Kind, Survey
 from .templates import Outcome, Template, Templater
 from .tracer import Tracer
 
-_STAYING = Kind.PARAMETER, Kind.BUFFER, Kind.OPTIMIZER_STATE, Kind.GRADIENT
+
+class Result(NamedTuple):
+    type: TensorType
+    device: int
+    order: Order
+
+    @staticmethod
+    def like(traced: torch.Tensor) -> "Result":
+        type = TensorType(tuple(traced.shape), memory.NUMPY_DTYPES[traced.dtype])
+        index = traced.device.index
+        return Result(type, HOST if index is None else index, memory.order_of(traced))
 
 
 class Effects:
@@ -27,18 +37,19 @@ class Effects:
         self,
         survey: Survey,
         tracer: Tracer,
+        inputs: Sequence[Input],
         stand_ins: Sequence[torch.Tensor],
         arguments: Sequence[Value],
         named_state: Sequence[str],
     ) -> None:
-        """`stand_ins` and `arguments` are for the survey's tensors, and then its numbers."""
-        self.results: list[tuple[text.Name, str]] = []
+        """The first three sequences are for the survey's tensors, and then its numbers."""
+        self.results: list[Result] = []
         self.state: dict[int, int] = {}
         # Arguments that make room for the state which this call creates.
         self.placeholders: list[Input] = []
         self.written: set[int] = set()
         self.actions: list[Callable[[Outcome], object]] = []
-        self._survey, self._tracer = survey, tracer
+        self._survey, self._tracer, self._inputs = survey, tracer, inputs
         self._stand_ins, self._arguments, self._named_state = stand_ins, arguments, named_state
         self._numbers = {id(stand_in): number for number, stand_in in enumerate(stand_ins)}
         # From a tensor's number to the tensor that has taken its place, or None.
@@ -55,16 +66,20 @@ class Effects:
         for number, gradient in gradients.items():
             self._record_gradient(number, gradient)
 
-    def add_state(self, argument: int, value: Value, name: str) -> int:
-        self.state[argument] = self._add_result(value, name)
+    def add_state(self, argument: int, value: Value, name: str, like: Result) -> int:
+        self.state[argument] = self._add_result(value, name, like)
         return self.state[argument]
 
-    def _add_result(self, value: Value, name: str) -> int:
-        self.results.append((value.name, name))
-        return len(self.results) - 1
+    def _add_result(self, value: Value, name: str, like: Result) -> int:
+        self.results.append(like)
+        return self._tracer.function.add_result(value.to_memory(like.order).name, name, like.order)
+
+    def _like_input(self, number: int) -> Result:
+        input = self._inputs[number]
+        return Result(input.type, input.device, input.order)
 
     def _stays(self, found: Found) -> bool:
-        return found.context.kind in _STAYING or found.context.root in self._named_state
+        return found.context.kind in STAYING or found.context.root in self._named_state
 
     def _replaces(self, before: Any, after: Any) -> bool:
         """`self.mean = ...` on a buffer comes to the same as a write in place."""
@@ -124,9 +139,10 @@ class Effects:
             if number in written:
                 self._check_write(number, value)
             if stays and (trains or number in written):
-                self.add_state(number, value, found.name)
+                self.add_state(number, value, found.name, self._like_input(number))
             elif number in written:
-                self.actions.append(_copying_back(number, self._add_result(value, found.name)))
+                result = self._add_result(value, found.name, self._like_input(number))
+                self.actions.append(_copying_back(number, result))
 
     def _check_write(self, number: int, value: Value) -> None:
         found = self._survey.tensors[number]
@@ -144,9 +160,9 @@ class Effects:
         if is_in_module and isinstance(after, list) and isinstance(before, list):
             # An RNN makes its lists of weights anew, and will again when it next runs.
             return
-        if holder.context.kind in _STAYING and holder.owner and type(after) in (int, float):
+        if holder.context.kind in STAYING and holder.owner and type(after) in (int, float):
             after = as_number(torch.tensor(after, dtype=dtype_of(after)))
-        if holder.context.kind in _STAYING and isinstance(after, torch.Tensor):
+        if holder.context.kind in STAYING and isinstance(after, torch.Tensor):
             self._make_state(before, after, name)
         template = self.templater.of(after, name)
         self.actions.append(
@@ -170,13 +186,14 @@ class Effects:
         if id(after) in self._templates or id(after) in self._numbers:
             return
         if argument is None:
-            type = TensorType(value.shape, lazy.numpy_dtype(value.dtype))
+            type, device, order = Result.like(after)
             argument = self._tracer.function.argument_count
-            self._tracer.function.add_argument(value.name.type, name)
-            self.placeholders.append(Input(name, type, zeros(type)))
+            self._tracer.function.add_argument(value.name.type, name, order=order)
+            self.placeholders.append(Input(name, type, None, None, device, order))
         elif not is_number(before) or self._arguments[argument].name.type != value.name.type:
             return
-        self._templates[id(after)] = after, _result(self.add_state(argument, value, name), after)
+        result = self.add_state(argument, value, name, Result.like(after))
+        self._templates[id(after)] = after, _result(result, after)
 
     def _template_of(self, tensor: torch.Tensor, name: str) -> Template:
         tensor = self._tracer.stand_ins.get(id(tensor), tensor)
@@ -186,17 +203,22 @@ class Effects:
         if not isinstance(tensor, FakeTensor):
             return lambda outcome: tensor
         if id(tensor) not in self._templates:
-            result = self._add_result(self._tracer.read(tensor), name)
+            result = self._add_result(self._tracer.read(tensor), name, Result.like(tensor))
             self._templates[id(tensor)] = tensor, _result(result, tensor)
         return self._templates[id(tensor)][1]
 
 
+def _tensor_of(outcome: Outcome, result: int, device: int) -> torch.Tensor:
+    value = outcome.results[result]
+    return lazy.new(value, device) if isinstance(value, Resident) else value.tensor
+
+
 def _result(result: int, traced: torch.Tensor) -> Template:
-    gives_number = is_number(traced)
+    gives_number, device = is_number(traced), Result.like(traced).device
 
     def make(outcome: Outcome) -> Any:
         if result not in outcome.made:
-            tensor = lazy.to_torch(outcome.results[result])
+            tensor = _tensor_of(outcome, result, device)
             outcome.made[result] = tensor.item() if gives_number else tensor
         return outcome.made[result]
 
@@ -213,7 +235,8 @@ def _attach_states(holders: Sequence[int], outcome: Outcome) -> None:
 
 def _copying_back(number: int, result: int) -> Callable[[Outcome], None]:
     def act(outcome: Outcome) -> None:
-        tensor, new = outcome.survey.tensors[number].tensor, lazy.to_torch(outcome.results[result])
+        tensor = outcome.survey.tensors[number].tensor
+        new = _tensor_of(outcome, result, tensor.get_device())
         # Otherwise it is one process's part of a batch.
         if tensor.shape == new.shape:
             tensor.detach().copy_(new)

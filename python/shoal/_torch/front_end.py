@@ -10,11 +10,13 @@ import torch
 from .._arguments import name_arguments
 from .._errors import TraceError
 from .._front_end import BindAgain, Input, Traced
+from .._lent import Gpus, Lent
 from .._options import Options, suggest
 from .._resident import Resident
-from .._tensors import HostArray, TensorType
-from . import lazy, loading
+from .._tensors import TensorType
+from . import inputs, lazy, loading, memory, on_cuda
 from .memo import Memo
+from .memory import LentTensor
 from .recipes import Guard
 from .survey import Survey
 from .templates import Outcome
@@ -64,6 +66,9 @@ class TorchFrontEnd:
                 self.memo = Memo(survey, self._keys.setdefault(tuple(survey.key), len(self._keys)))
         return TorchCall(self, self.memo, tuple(kwargs))
 
+    def gpus(self) -> Gpus | None:
+        return memory.GPUS if torch.cuda.is_available() else None
+
     def restore(
         self, stored: Mapping[str, Resident], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -84,7 +89,7 @@ class TorchCall:
     def __init__(self, front_end: TorchFrontEnd, memo: Memo, keywords: Sequence[str]) -> None:
         survey = memo.survey
         self._front_end, self._survey, self._keywords = front_end, survey, keywords
-        self.inputs = list(memo.inputs())
+        self.inputs, self.device = inputs.describe(survey.tensors)
         self._numbers = []
         for number in survey.numbers:
             array = np.array(
@@ -107,16 +112,16 @@ class TorchCall:
             raise TraceError(
                 f"state names {name!r}, which is not an argument of the step; {advice}"
             )
-        inputs = [input._replace(type=type) for input, type in zip(self.inputs, types, strict=True)]
+        typed = [input._replace(type=type) for input, type in zip(self.inputs, types, strict=True)]
         try:
             traced = trace_step(
-                front_end.function, survey, self._keywords, inputs, self._numbers, named_state
+                front_end.function, survey, self._keywords, typed, self._numbers, named_state
             )
         except Exception:
             self._retry_with_true_numbers()
             raise
         details: Details = traced.details
-        self._check_apart(details.written, details.read)
+        inputs.check_apart(survey.tensors, details.written, details.read)
         if self._guarded_by == len(self._guards):
             self._guards.append([])
         self._guards[self._guarded_by] += details.guards
@@ -133,35 +138,33 @@ class TorchCall:
             self._front_end.memo = None
             raise BindAgain
 
-    def _check_apart(self, written: set[int], read: set[int]) -> None:
-        """Each tensor is an argument of its own, so a write to one would not show in another."""
-        arrays = {
-            number: array
-            for number in read | written
-            if isinstance(array := self.inputs[number].value, np.ndarray)
-            # One element that stands for many is a new optimizer's zeros.
-            and (array.size == 1 or (array.size and any(array.strides)))
-        }
-        spans = sorted((*np.lib.array_utils.byte_bounds(array), n) for n, array in arrays.items())
-        for at, (_, end, first) in enumerate(spans):
-            for start, _, second in spans[at + 1 :]:
-                if start >= end:
-                    break
-                one, other = self.inputs[first], self.inputs[second]
-                if {first, second} & written and np.shares_memory(arrays[first], arrays[second]):
-                    raise TraceError(
-                        f"{one.name} and {other.name} share memory, and the step writes one of "
-                        "them; make them the same tensor, or clone one"
-                    )
+    def lend(self, traced: Traced, number: int) -> Lent | None:
+        if number < len(self._survey.tensors):
+            tensor = self._survey.tensors[number].tensor
+            return LentTensor(lazy.fetch(tensor, self.inputs[number].device))
+        own = number - len(self.inputs)
+        if own < 0 or (input := traced.own_state[own]).name not in traced.placeholders:
+            return None
+        with torch.inference_mode(False):
+            return LentTensor(memory.allocate(input.type, input.device, input.order).zero_())
 
-    def adopt(self, traced: Traced, state: Mapping[int, Resident]) -> None:
-        for number, found in enumerate(self._survey.tensors):
-            if (resident := state.get(number)) and resident is not self.inputs[number].value:
-                lazy.hand_over(found.tensor, resident)
-        self.inputs.clear()
+    def adopt(self, traced: Traced, number: int, resident: Resident) -> None:
+        if number < len(self._survey.tensors):
+            tensor = self._survey.tensors[number].tensor
+            if resident is not self.inputs[number].value or lazy.is_unplaced(tensor):
+                lazy.hand_over(tensor, resident, self.inputs[number].device)
 
-    def finish(self, traced: Traced, results: Sequence[HostArray | Resident]) -> Any:
+    def make_result(self, traced: Traced, result: int) -> Lent:
         details: Details = traced.details
+        return LentTensor(memory.allocate(*details.results[result]))
+
+    def finish(self, traced: Traced, results: Mapping[int, Any]) -> Any:
+        details: Details = traced.details
+        # Autograd then notices if it has saved one of them for a later backward pass.
+        updated = (results[traced.state[n]] for n in details.written.intersection(traced.state))
+        torch._C._increment_version(
+            [each.tensor for each in updated if isinstance(each, LentTensor)]
+        )
         outcome = Outcome(self._survey, results, {})
         for action in details.actions:
             action(outcome)
@@ -178,5 +181,8 @@ def _modes() -> Hashable:
         torch.is_grad_enabled(),
         torch.is_inference_mode_enabled(),
         torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu"),
+        torch.is_autocast_enabled("cuda") and torch.get_autocast_dtype("cuda"),
+        on_cuda.allows_tf32("matmul"),
+        on_cuda.allows_tf32("conv"),
         torch.get_default_dtype(),
     )

@@ -9,17 +9,18 @@ import functools
 import math
 from typing import Any
 
-import numpy as np
 import torch
 
 from .._errors import TraceError
-from .._resident import Resident
-from .._tensors import DTYPES, HostArray, TensorType, from_dlpack
+from .._pool import InPool
+from .._resident import Resident, Zeros
+from .._tensors import HOST, Order, TensorType
+from . import memory
 from .eager import outside_trace
 
 _RESIDENT = "_shoal_resident"
-TORCH_DTYPES = {dtype: getattr(torch, dtype.name) for dtype in DTYPES.values()}
-_NUMPY_DTYPES = {ours: theirs for theirs, ours in TORCH_DTYPES.items()}
+# Marks a tensor that was abstract, and so goes wherever the first call's tensors are.
+_UNPLACED = "_shoal_is_unplaced"
 
 _PROPERTIES = (
     "shape dtype device layout ndim requires_grad grad grad_fn is_leaf is_cuda is_cpu is_meta "
@@ -27,7 +28,8 @@ _PROPERTIES = (
     "_post_accumulate_grad_hooks"
 )
 _METHODS = (
-    "size dim numel element_size is_floating_point is_complex requires_grad_ __len__ __hash__"
+    "size dim numel get_device element_size is_floating_point is_complex requires_grad_ __len__ "
+    "__hash__"
 )
 _NEED_NO_VALUES = {*_PROPERTIES.split(), *_METHODS.split()}
 
@@ -67,65 +69,84 @@ def resident_of(tensor: torch.Tensor) -> Resident | None:
 
 
 def own_attributes(tensor: torch.Tensor) -> dict[str, Any]:
-    return {name: value for name, value in tensor.__dict__.items() if name != _RESIDENT}
+    return {key: value for key, value in vars(tensor).items() if key not in (_RESIDENT, _UNPLACED)}
 
 
-def hand_over(tensor: torch.Tensor, resident: Resident) -> torch.Tensor:
-    if resident_of(tensor) is None:
+def is_unplaced(tensor: torch.Tensor) -> bool:
+    return tensor.is_meta or _UNPLACED in tensor.__dict__
+
+
+def hand_over(tensor: torch.Tensor, resident: Resident, device: int | None) -> torch.Tensor:
+    """Without a device, the tensor is unplaced."""
+    if resident_of(tensor) is None or is_unplaced(tensor):
         # Code that gets around Python sees NaN, and not stale weights.
-        stub = _stub(resident.type, math.nan if tensor.is_floating_point() else 0)
-        if tensor.is_meta:
-            torch._C._swap_tensor_impl(tensor, stub.requires_grad_(tensor.requires_grad))
-        else:
-            tensor.data = stub
+        stub = _stub(resident.type, math.nan if tensor.is_floating_point() else 0, device)
+        with torch._C.DisableTorchFunctionSubclass():
+            if tensor.is_meta:
+                torch._C._swap_tensor_impl(tensor, stub.requires_grad_(tensor.requires_grad))
+            else:
+                tensor.data = stub
+    return _make_lazy(tensor, resident, device)
+
+
+def new(resident: Resident, device: int | None) -> torch.Tensor:
+    return _make_lazy(_stub(resident.type, 0, device), resident, device)
+
+
+def _make_lazy(tensor: torch.Tensor, resident: Resident, device: int | None) -> torch.Tensor:
+    if resident_of(tensor) is None:
         tensor.__class__ = _lazy_class(tensor.__class__)
     tensor.__dict__[_RESIDENT] = resident
+    tensor.__dict__.pop(_UNPLACED, None)
+    if device is None:
+        tensor.__dict__[_UNPLACED] = True
     return tensor
 
 
-def fetch(tensor: Any) -> Any:
+def fetch(tensor: Any, device: int | None = None) -> Any:
+    """By default to the device that it claims to be on."""
     resident = resident_of(tensor)
     if resident is not None:
-        array = resident.read()
-        del tensor.__dict__[_RESIDENT]
-        tensor.__class__ = type(tensor).__bases__[1]
         with outside_trace(), torch.inference_mode(False):
-            tensor.data = to_torch(array)
+            values = read(resident, tensor.get_device() if device is None else device)
+            tensor.data = values
+        del tensor.__dict__[_RESIDENT]
+        tensor.__dict__.pop(_UNPLACED, None)
+        tensor.__class__ = type(tensor).__bases__[1]
     return tensor
 
 
-def _stub(type: TensorType, fill: float) -> torch.Tensor:
+def read(resident: Resident, device: int) -> torch.Tensor:
+    home, tensor = resident.home, memory.allocate(resident.type, device, resident.order)
+    if isinstance(home, Zeros):
+        return tensor.zero_()
+    if isinstance(home, InPool) and (device == HOST or home.pool.gpus is memory.GPUS):
+        home.read_into(memory.view_of(tensor))
+        return tensor
+    array = home.read()
+    return tensor.copy_(torch.from_numpy(array.view(f"u{array.itemsize}")).view(tensor.dtype))
+
+
+def _stub(type: TensorType, fill: float, device: int | None) -> torch.Tensor:
+    place = memory.torch_device(HOST if device is None else device)
     with torch.inference_mode(False):
-        return torch.full((), fill, dtype=TORCH_DTYPES[type.dtype], device="cpu").expand(type.shape)
-
-
-def to_torch(value: HostArray | Resident) -> torch.Tensor:
-    if isinstance(value, Resident):
-        return hand_over(_stub(value.type, 0), value)
-    bits = value.view(np.dtype(f"u{value.itemsize}"))
-    return torch.from_numpy(bits).view(TORCH_DTYPES[value.dtype])
+        one = torch.full((), fill, dtype=memory.TORCH_DTYPES[type.dtype], device=place)
+        return one.expand(type.shape).detach()
 
 
 def type_of(tensor: torch.Tensor, name: str) -> TensorType:
     if resident := resident_of(tensor):
         return resident.type
-    if tensor.dtype not in _NUMPY_DTYPES or tensor.layout != torch.strided:
+    if tensor.dtype not in memory.NUMPY_DTYPES or tensor.layout != torch.strided:
         raise TraceError(f"{name} is of {tensor.dtype}, {tensor.layout}, which Shoal cannot run")
-    return TensorType(tuple(tensor.shape), _NUMPY_DTYPES[tensor.dtype])
+    return TensorType(tuple(tensor.shape), memory.NUMPY_DTYPES[tensor.dtype])
 
 
-def value_of(tensor: torch.Tensor, name: str) -> HostArray | Resident | None:
-    if resident := resident_of(tensor):
-        return resident
-    if tensor.is_meta:
-        return None
-    if not tensor.is_cpu:
-        raise TraceError(
-            f"{name} is on {tensor.device}; leave models and batches on the CPU, and let "
-            'backend="nccl" move their shards to the GPUs'
-        )
-    return from_dlpack(tensor.detach().resolve_neg())
+def order_of(tensor: torch.Tensor) -> Order:
+    resident = resident_of(tensor)
+    return resident.order if resident else memory.order_of(tensor)
 
 
-def numpy_dtype(dtype: torch.dtype) -> np.dtype[Any]:
-    return _NUMPY_DTYPES[dtype]
+def place_of(tensor: torch.Tensor, name: str) -> int | None:
+    with torch._C.DisableTorchFunctionSubclass():
+        return None if is_unplaced(tensor) else memory.device_of(tensor, name)

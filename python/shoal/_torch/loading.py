@@ -4,9 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import torch
+
 from .._errors import ShoalError
 from .._resident import Resident, find_stored
+from .._tensors import HOST
 from . import lazy
+from .optimizers import counts_on_device
 from .survey import Found, Kind, Survey
 
 
@@ -30,10 +34,11 @@ def restore(survey: Survey, stored: Mapping[str, Resident]) -> None:
     if not matches:
         raise ShoalError("the step has no model to load it into; give `load` the step's arguments")
     for found, match in matches:
-        lazy.hand_over(found.tensor, match)
+        device, match.order = lazy.place_of(found.tensor, found.name), lazy.order_of(found.tensor)
+        lazy.hand_over(found.tensor, match, device)
         if found.tensor.requires_grad:
             gradient = find_stored(stored, f"{found.name}.grad", match.type)
-            found.tensor.grad = gradient and lazy.to_torch(gradient)
+            found.tensor.grad = gradient and _beside(found.tensor, gradient)
     _restore_optimizers(survey, stored)
 
 
@@ -57,6 +62,15 @@ def _restore_optimizers(survey: Survey, stored: Mapping[str, Resident]) -> None:
             optimizer, parameter = holder.owner
             optimizer.state[parameter] = state = {}
             for key, tensor in by_prefix[holder.prefix].items():
-                is_number = key.endswith(":number")
-                value = tensor.read().item() if is_number else lazy.to_torch(tensor)
-                state[key.removesuffix(":number")] = value
+                if key.endswith(":number"):
+                    state[key.removesuffix(":number")] = tensor.read().item()
+                elif key == "step" and not counts_on_device(optimizer, parameter):
+                    state[key] = lazy.new(tensor, HOST)
+                else:
+                    state[key] = _beside(parameter, tensor)
+
+
+def _beside(parameter: torch.Tensor, stored: Resident) -> torch.Tensor:
+    if stored.type.shape == parameter.shape:
+        stored.order = lazy.order_of(parameter)
+    return lazy.new(stored, lazy.place_of(parameter, stored.name))

@@ -9,8 +9,6 @@ from typing import Any
 import torch
 
 from .._arguments import setting_key
-from .._front_end import Input
-from . import lazy
 from .survey import Found, Kind, Survey
 
 _GRADIENT_FACTS = operator.attrgetter("requires_grad"), operator.attrgetter("grad")
@@ -39,7 +37,6 @@ class Memo:
         }
         self._holder_numbers = {id(holder.store): at for at, holder in enumerate(survey.holders)}
         self._numbers = {number.position: at for at, number in enumerate(survey.numbers)}
-        self._inputs: list[Input | None] = [None] * len(survey.tensors)
 
     def refresh(self, named: Sequence[tuple[str, Any]]) -> bool:
         """Brings the survey up to date. If it cannot, the memo is of no further use."""
@@ -52,16 +49,6 @@ class Memo:
             and all(map(self._refresh_holder, self._entries))
             and not any(found.tensor.requires_grad for found in self._plain)
         )
-
-    def inputs(self) -> Iterator[Input]:
-        for at, found in enumerate(self.survey.tensors):
-            input, resident = self._inputs[at], lazy.resident_of(found.tensor)
-            if input is None or input.value is not resident:
-                type = lazy.type_of(found.tensor, found.name)
-                value = lazy.value_of(found.tensor, found.name)
-                input = Input(found.name, type, value, found.context.parameter)
-                self._inputs[at] = input if resident else None
-            yield input
 
     def _measure(self) -> list[int]:
         return list(map(len, itertools.chain(self._dicts, self._lists)))

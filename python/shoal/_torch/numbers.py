@@ -6,6 +6,7 @@ Each is a 64-bit tensor with no dimensions, which is made to act as the number w
 import contextlib
 import functools
 import math
+import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -27,6 +28,7 @@ _FACTORS = {
     **dict.fromkeys(("add", "add_", "sub", "sub_"), ("alpha", 1)),
     **dict.fromkeys(("addcmul", "addcmul_", "addcdiv", "addcdiv_"), ("value", 1)),
 }
+_PRODUCTS = {"linear", "matmul", "conv2d"}
 _MATH = ("sqrt", "exp", "log", "sin", "cos", "tanh", "pow")
 
 
@@ -76,6 +78,12 @@ class PythonLevel(TorchFunctionMode):
             )
         if name in ("numpy", "__array__"):
             raise refusal("a step cannot hand a tensor's memory to other code; return the tensor")
+        if name in _PRODUCTS and torch.is_autocast_enabled("cuda") and not self._tracer.gpu:
+            warnings.warn(
+                'torch.autocast("cuda") does nothing here, since the tensors are on the CPU; move '
+                "the model and the batch to the GPU",
+                stacklevel=1,
+            )
         if function in COMPOSITES:
             return COMPOSITES[function](*args, **kwargs)
         if any(map(is_number, tensors)):
@@ -89,7 +97,7 @@ class PythonLevel(TorchFunctionMode):
     def _item(self, tensor: torch.Tensor) -> torch.Tensor:
         wide = torch.float64 if tensor.is_floating_point() else torch.int64
         dtype = torch.bool if tensor.dtype == torch.bool else wide
-        return self.number(tensor.detach().reshape(()).to(dtype, copy=True))
+        return self.number(tensor.detach().reshape(()).to("cpu", dtype, copy=True))
 
     def _set_data(self, tensor: torch.Tensor, new: torch.Tensor) -> None:
         if (tensor.shape, tensor.dtype) != (new.shape, new.dtype):

@@ -10,26 +10,44 @@ from unittest import mock
 import torch
 from torch import optim
 
+from .. import _resident
+from .._tensors import DTYPES, HOST, TensorType
 from .._user_code import refusal
+from . import lazy
 
 # How a group runs, and not what it computes. Tracing always takes the plain form.
 RUNNING_OPTIONS = ("foreach", "fused", "capturable")
+# Only in that form do these not branch on the step count.
+_NEED_CAPTURABLE_FORM = optim.RAdam, optim.ASGD
+
+
+def _counts_on_device(group: dict[str, Any]) -> bool:
+    return bool(group.get("fused") or group.get("capturable"))
+
+
+def counts_on_device(optimizer: Any, parameter: torch.Tensor) -> bool:
+    """Whether the count of steps lies beside the parameter, and not on the CPU."""
+    return isinstance(optimizer, _NEED_CAPTURABLE_FORM) or any(
+        _counts_on_device(group) and any(each is parameter for each in group["params"])
+        for group in optimizer.param_groups
+    )
 
 
 def first_state(optimizer: Any, group: dict[str, Any], parameter: torch.Tensor) -> dict[str, Any]:
     """Zeros, where they equal having no state yet, so that the first step is like the others."""
 
     def zeros(*names: str) -> dict[str, Any]:
-        zero = functools.partial(torch.zeros, (), dtype=parameter.dtype, device="cpu")
-        return {name: zero().expand(parameter.shape) for name in names}
+        type, order = lazy.type_of(parameter, "a parameter"), lazy.order_of(parameter)
+        return {name: lazy.new(_resident.zeros(name, type, order), device) for name in names}
 
     if not parameter.requires_grad:
         return {}
+    device = lazy.place_of(parameter, "a parameter")
     if type(optimizer) in (optim.Adam, optim.AdamW):
         is_double = torch.get_default_dtype() == torch.float64 and not group["fused"]
-        step = torch.zeros((), dtype=torch.float64 if is_double else torch.float32, device="cpu")
+        step = _resident.zeros("step", TensorType((), DTYPES["f64" if is_double else "f32"]))
         return {
-            "step": step,
+            "step": lazy.new(step, device if _counts_on_device(group) else HOST),
             **zeros("exp_avg", "exp_avg_sq", *["max_exp_avg_sq"] * group["amsgrad"]),
         }
     if type(optimizer) is optim.SGD and group["momentum"] and not group["dampening"]:
@@ -40,8 +58,7 @@ def first_state(optimizer: Any, group: dict[str, Any], parameter: torch.Tensor) 
 def choose_plain_form(optimizer: Any) -> None:
     for group in optimizer.param_groups:
         group.update({option: False for option in RUNNING_OPTIONS if option in group})
-        # Only in that form do these two not branch on the step count.
-        if isinstance(optimizer, optim.RAdam | optim.ASGD):
+        if isinstance(optimizer, _NEED_CAPTURABLE_FORM):
             group["capturable"] = True
 
 
@@ -71,7 +88,7 @@ class Watcher:
         with contextlib.ExitStack() as stack:
             for module in (sys.modules["torch.optim.radam"], sys.modules["torch.optim.asgd"]):
                 name = "_get_capturable_supported_devices"
-                stack.enter_context(mock.patch.object(module, name, lambda **_: ["cpu"]))
+                stack.enter_context(mock.patch.object(module, name, lambda **_: ["cpu", "cuda"]))
             for owner in (*modules, *optimizers):
                 clear = functools.partial(self._zero_grad, owner)
                 stack.enter_context(_overriding(owner, "zero_grad", clear))

@@ -30,7 +30,7 @@ _WATCHED = torch.Tensor, nn.Module, optim.Optimizer, int, float, str
 
 
 class Kind(enum.Enum):
-    """Where a tensor was found. All but the last two stay in the ranks between calls."""
+    """Where a tensor was found. All but the last two are state."""
 
     PARAMETER = "parameter"
     BUFFER = "buffer"
@@ -38,6 +38,9 @@ class Kind(enum.Enum):
     GRADIENT = "gradient"
     ATTRIBUTE = "attribute"
     ARGUMENT = "argument"
+
+
+STAYING = Kind.PARAMETER, Kind.BUFFER, Kind.OPTIMIZER_STATE, Kind.GRADIENT
 
 
 class Context(NamedTuple):

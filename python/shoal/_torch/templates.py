@@ -2,19 +2,19 @@
 
 import copy
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import torch
 
 from .._resident import Resident
-from .._tensors import HostArray
+from .memory import LentTensor
 from .survey import Survey
 
 
 class Outcome(NamedTuple):
     survey: Survey
-    results: Sequence[HostArray | Resident]
+    results: Mapping[int, LentTensor | Resident]
     # The tensors made so far, so that one which is used twice stays one.
     made: dict[int, Any]
 

@@ -17,10 +17,10 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from .._arguments import split_arguments
 from .._errors import TraceError
 from .._front_end import Input, Traced
-from .._tensors import TensorType
-from . import lazy
+from .._tensors import HOST, TensorType
+from . import lazy, memory, on_cuda
 from .cells import Cell, attach
-from .effects import Effects
+from .effects import Effects, Result
 from .lowering import text
 from .lowering.hlo import Value
 from .lowering.random import advance
@@ -39,6 +39,7 @@ _ROLES = {Kind.PARAMETER: "parameter", Kind.BUFFER: "other"}
 @dataclass
 class Details:
     actions: list[Callable[[Outcome], object]]
+    results: list[Result]
     returned: Template
     scheduler_calls: Template
     guards: list[Guard]
@@ -57,7 +58,7 @@ def trace_step(
     named_state: Sequence[str],
 ) -> Traced:
     key = _first_key(function)
-    with text.writing() as source, _repeatable(), _plain_kernels():
+    with text.writing() as source, _repeatable(), _plain_kernels(), on_cuda.plain_kernels():
         tracer, watcher = Tracer(numbers), Watcher()
         python = PythonLevel(tracer)
         with FakeTensorMode(allow_non_fake_inputs=True, allow_fallback_kernels=False):
@@ -76,27 +77,31 @@ def trace_step(
                     args, kwargs = split_arguments(list(survey.arguments.values()), keywords)
                     returned = function(*args, **kwargs)
                 source.place = None
-                effects = Effects(survey, tracer, stand_ins, arguments, named_state)
+                effects = Effects(survey, tracer, inputs, stand_ins, arguments, named_state)
                 own_state = []
                 if tracer.random_key is not None:
-                    effects.add_state(len(inputs), advance(tracer.random_key), RANDOM_KEY)
-                    own_state.append(Input(RANDOM_KEY, TensorType(key.shape, key.dtype), key))
+                    like = Result(TensorType(key.shape, key.dtype), HOST, ())
+                    effects.add_state(len(inputs), advance(tracer.random_key), RANDOM_KEY, like)
+                    own_state.append(Input(RANDOM_KEY, like.type, key))
                 effects.record(list(stage.changes()), watcher.has_used_up_gradient)
                 details = Details(
                     effects.actions,
+                    effects.results,
                     effects.templater.of(returned, "result"),
                     effects.templater.of(watcher.scheduler_calls, "scheduler"),
                     list(tracer.guards.values()),
                     tracer.constants,
                     effects.written,
-                    {n for n, value in enumerate(arguments) if value.name.text in source.used},
+                    {n for n in range(len(arguments)) if f"%arg{n}" in source.used},
                 )
         traced = Traced(
-            source.finish(effects.results, effects.state),
+            source.finish(effects.state),
             effects.state,
             own_state + effects.placeholders,
             frozenset(placeholder.name for placeholder in effects.placeholders),
+            frozenset(effects.state).intersection(range(len(survey.tensors))) - effects.written,
             details,
+            HOST if tracer.gpu is None else tracer.gpu.index,
         )
     del returned, effects, watcher
     _check_none_kept(python)
@@ -109,17 +114,19 @@ def _declare_inputs(
     arguments, stand_ins = [], []
     for number, input in enumerate(inputs):
         found = survey.tensors[number] if number < len(survey.tensors) else None
-        type = text.Type(input.type.shape, lazy.TORCH_DTYPES[input.type.dtype])
+        type = text.Type(input.type.shape, memory.TORCH_DTYPES[input.type.dtype])
         role = _ROLES.get(found.context.kind) if found else None
-        value = Value(tracer.function.add_argument(type, input.name, role))
-        stand_in = torch.empty(type.shape, dtype=type.dtype, device="cpu")
+        value = Value(tracer.function.add_argument(type, input.name, role, input.order))
+        value = value.from_memory(input.order)
+        stand_in = memory.allocate(input.type, input.device, input.order)
+        tracer.note_device(stand_in.device)
         if found:
             _imitate(stand_in, found)
             tracer.stand_ins[id(found.tensor)] = stand_in
         else:
             tracer.teach(value, Recipe.of_number(number - len(survey.tensors)))
             as_number(stand_in)
-        attach(stand_in, Cell(value, is_weight=role is not None))
+        attach(stand_in, Cell(value, is_weight=role is not None, origin=input.name))
         arguments.append(value)
         stand_ins.append(stand_in)
     for number, gradient in survey.gradients.items():

@@ -24,6 +24,7 @@ from .eager import outside_trace
 from .lowering import hlo, random, shapes, text
 from .lowering.hlo import Value
 from .lowering.table import LOWERINGS, literal
+from .on_cuda import laid_out_as_by_cudnn
 from .recipes import Guard, Numbers, Recipe
 
 aten = torch.ops.aten
@@ -50,6 +51,8 @@ class Tracer(TorchDispatchMode):
         self.constants: list[torch.Tensor] = []
         # From the id of a real tensor to the one that stands for it.
         self.stand_ins: dict[int, torch.Tensor] = {}
+        # The GPU that the step has used so far.
+        self.gpu: torch.device | None = None
         self._numbers = numbers
         self._recipes: dict[text.Name, Recipe] = {}
         self._uniform: set[text.Name] = set()
@@ -110,6 +113,12 @@ class Tracer(TorchDispatchMode):
         except UnsupportedOperatorException:
             raise _unsupported(op) from None
 
+    def note_device(self, device: torch.device) -> None:
+        if device.type == "cuda":
+            self.gpu = self.gpu or device
+        if device.type not in ("cpu", "meta") and device != self.gpu:
+            raise refusal(f"this puts a tensor on {device}; a step uses the CPU and one NVIDIA GPU")
+
     def _locate(self) -> None:
         """A backward op gets the line of its forward op."""
         node = torch._C._current_autograd_node()
@@ -127,7 +136,17 @@ class Tracer(TorchDispatchMode):
         written = _written_by(op, args, kwargs)
         if not all(isinstance(tensor, FakeTensor) for tensor in written):
             raise refusal("the step changes a tensor that it was not given; pass it as an argument")
-        out = op(*args, **kwargs)
+        try:
+            out = op(*args, **kwargs)
+        except RuntimeError as error:
+            if type(error) is RuntimeError and (reason := self._explain_devices(op, args)):
+                raise refusal(reason) from None
+            raise
+        if isinstance(first := next(iter(as_list(out)), None), torch.Tensor):
+            self.note_device(device := first.device)
+            self.function.is_on_gpu = device.type == "cuda"
+        if op is aten.convolution.default and self.function.is_on_gpu:
+            out = laid_out_as_by_cudnn(out, args[0], args[1])
         if op in (aten.lift_fresh.default, aten.lift_fresh_copy.default) and not cell_of(args[0]):
             attach(out, Cell(self._literal(args[0])))
         elif op.is_view:
@@ -142,10 +161,23 @@ class Tracer(TorchDispatchMode):
                 as_list(out), self._compute(op, out, args, kwargs), strict=True
             ):
                 if tensor is not None:
-                    attach(tensor, Cell(value))
+                    attach(tensor, Cell(value, origin=_origin_of(args)))
                     if self._recomputed is not None:
                         self._recomputed.add(self.cell(tensor))
         return out
+
+    def _explain_devices(self, op: Any, args: Sequence[Any]) -> str | None:
+        operands: list[torch.Tensor] = []
+        each_tensor(operands.append, args)
+        on_cpu = [each for each in operands if each.device.type == "cpu" and each.dim()]
+        on_gpu = [each for each in operands if each.device.type == "cuda"]
+        if not on_cpu or not on_gpu:
+            return None
+        left, right = (self.cell(each[0]).root.origin or "a tensor" for each in (on_cpu, on_gpu))
+        return (
+            f"{left} is on the CPU, but {op._opname} also takes {right}, which is on {self.gpu}; "
+            f'move the first with .to("{self.gpu}")'
+        )
 
     def _read_operand(self, tensor: torch.Tensor) -> Value:
         """A barrier keeps the compiler from merging a recomputation with the forward pass."""
@@ -170,7 +202,9 @@ class Tracer(TorchDispatchMode):
         plain = name[:-1] if name.endswith("_") and not name.endswith("__") else name
         arguments = each_tensor(self._read_operand, (args, kwargs))
         if draw := random.DRAWS.get(name) or random.DRAWS.get(plain):
-            values = _conform(draw(self._next_stream(), out, *arguments[0], **arguments[1]), out)
+            values = _conform(
+                draw(random.Stream(self._next_number), out, *arguments[0], **arguments[1]), out
+            )
             if plain in ("rand", "rand_like"):
                 self._uniform.add(values[0].name)
             return values
@@ -253,7 +287,7 @@ class Tracer(TorchDispatchMode):
                 results.append(op(*own, **kwargs, **more))
         return results if plain == name else None
 
-    def _next_stream(self) -> random.Stream:
+    def _next_number(self) -> tuple[Value, int]:
         if self.random_key is None:
             self.random_key = Value(
                 self.function.add_argument(text.Type((2,), torch.int64), RANDOM_KEY)
@@ -261,7 +295,7 @@ class Tracer(TorchDispatchMode):
         # Activation checkpointing rewinds this generator, and so gets the same mask again.
         with outside_trace():
             number = int(torch.randint(1 << 62, ()))
-        return random.Stream(self.random_key, number)
+        return self.random_key, number
 
     def _is_uniform_below_zero(self, x: Value, bound: Any) -> bool:
         """LayerDrop branches on `torch.rand([]) < p`, which is never true where it is off."""
@@ -323,6 +357,12 @@ class Tracer(TorchDispatchMode):
 def _name_of(op: Any) -> str:
     name: str = op._opname
     return name if op.namespace in ("aten", "prims") else f"{op.namespace}::{name}"
+
+
+def _origin_of(args: Sequence[Any]) -> str:
+    cell = cell_of(args[0]) if args and isinstance(args[0], FakeTensor) else None
+    origin = cell.root.origin if cell else ""
+    return origin and "a tensor made from " + origin.removeprefix("a tensor made from ")
 
 
 def _unsupported(op: Any) -> Exception:

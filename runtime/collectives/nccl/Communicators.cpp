@@ -89,9 +89,9 @@ Status enqueue(const NcclCall &call, Reduction reduction, ncclComm_t communicato
 
 } // namespace
 
-Result<std::string> makeNcclIds(const Topology &topology) {
+Result<std::string> makeNcclIds(const Topology &topology, size_t firstGroup) {
   std::string ids;
-  for (const std::vector<int64_t> &axes : topology.groups) {
+  for (const std::vector<int64_t> &axes : std::span(topology.groups).subspan(firstGroup)) {
     int64_t groups = axes.empty() ? 0 : rankCount(topology.mesh) / groupSize(topology.mesh, axes);
     for (int64_t group = 0; group < groups; ++group) {
       ncclUniqueId id;
@@ -104,7 +104,7 @@ Result<std::string> makeNcclIds(const Topology &topology) {
 
 Status Communicators::connect(const std::string &ids, int64_t rank) {
   size_t firstId = 0;
-  for (const std::vector<int64_t> &axes : topology.groups) {
+  for (const auto &axes : std::span(topology.groups).subspan(communicators.size())) {
     ncclComm_t &communicator = communicators.emplace_back();
     if (axes.empty())
       continue;

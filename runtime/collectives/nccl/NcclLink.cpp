@@ -11,13 +11,13 @@
 namespace shoal::runtime::cuda {
 namespace {
 
-class NcclLink final : public Link {
+class StreamedLink final : public NcclLink {
 public:
-  NcclLink(const Topology &topology, int64_t rank, const Alarm &alarm)
+  StreamedLink(const Topology &topology, int64_t rank, const Alarm &alarm)
       : topology(topology), rank(rank), alarm(alarm), patience(topology.timeoutSeconds),
         communicators(topology, alarm) {}
 
-  Status connect(const std::string &ids) {
+  Status open() {
     SHOAL_LET(builtIn, BuiltInKernels::get());
     SHOAL_LET(own, createStream(/*isUrgent=*/true));
     SHOAL_LET(event, createEvent());
@@ -27,18 +27,16 @@ public:
     sourcesReady = std::move(event);
     progress = std::move(word);
     mark() = idle;
+    return {};
+  }
+
+  Status connect(const std::string &ids) override {
     return communicators.connect(ids, rank).within("connecting to the other ranks");
   }
 
-  Status reserve(std::span<const Call> calls) override {
-    int64_t bytes = 0;
-    for (const Call &call : calls)
-      bytes = std::max(bytes, planRoute(call, topology, rank, nullptr).stagingBytes);
-    return growStaging(bytes);
-  }
-
-  Status start(const Call &call, const std::string &name, cudaStream_t after) override {
-    Status status = enqueue(call, name, after);
+  Status start(const Call &call, const std::string &name, cudaStream_t after,
+               std::byte *packing) override {
+    Status status = enqueue(call, name, after, packing);
     // The host runs ahead of the device, so it may hear here of an earlier collective's failure.
     int64_t now = mark();
     if (now == idle || nameAt(now) == name)
@@ -76,10 +74,14 @@ private:
     return {};
   }
 
-  Status enqueue(const Call &call, const std::string &name, cudaStream_t after) {
+  Status enqueue(const Call &call, const std::string &name, cudaStream_t after,
+                 std::byte *packing) {
     SHOAL_TRY(alarm.status());
-    SHOAL_TRY(reserve({&call, 1}));
-    Route route = planRoute(call, topology, rank, staging.empty() ? nullptr : staging.back().get());
+    if (!packing) {
+      SHOAL_TRY(growStaging(planRoute(call, topology, rank, nullptr).stagingBytes));
+      packing = staging.empty() ? nullptr : staging.back().get();
+    }
+    Route route = planRoute(call, topology, rank, packing);
     if (spareEvents.empty()) {
       SHOAL_LET(event, createEvent());
       spareEvents.push_back(std::move(event));
@@ -148,10 +150,10 @@ private:
 
 } // namespace
 
-Result<std::unique_ptr<Link>> linkByNccl(const std::string &ids, const Topology &topology,
-                                         int64_t rank, const Alarm &alarm) {
-  auto link = std::make_unique<NcclLink>(topology, rank, alarm);
-  SHOAL_TRY(link->connect(ids));
+Result<std::unique_ptr<NcclLink>> NcclLink::create(const Topology &topology, int64_t rank,
+                                                   const Alarm &alarm) {
+  auto link = std::make_unique<StreamedLink>(topology, rank, alarm);
+  SHOAL_TRY(link->open());
   return link;
 }
 

@@ -34,4 +34,12 @@ Methods methodsFor(const Convolution &op, int64_t threads) {
   return contractionsOf(productsOf(op), threads);
 }
 
+Result<Methods> methodsFor(const LibraryCall &call, int64_t threads) {
+  if (Result<Matmul> op = Matmul::of(call); op.ok() && !op->bias && !op->roundsResult)
+    return methodsFor(*op, threads);
+  if (Result<Convolution> op = Convolution::of(call); op.ok())
+    return methodsFor(*op, threads);
+  return makeError("a CPU cannot run this ", describe(call));
+}
+
 } // namespace shoal::runtime

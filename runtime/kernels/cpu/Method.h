@@ -2,7 +2,7 @@
 #ifndef SHOAL_RUNTIME_KERNELS_CPU_METHOD_H
 #define SHOAL_RUNTIME_KERNELS_CPU_METHOD_H
 
-#include "shoal/runtime/Program.h"
+#include "shoal/runtime/Library.h"
 #include "support/Threads.h"
 
 namespace shoal::runtime {
@@ -37,6 +37,7 @@ using Methods = std::vector<std::unique_ptr<Method>>;
 
 Methods methodsFor(const Matmul &op, int64_t threads);
 Methods methodsFor(const Convolution &op, int64_t threads);
+Result<Methods> methodsFor(const LibraryCall &call, int64_t threads);
 
 } // namespace shoal::runtime
 

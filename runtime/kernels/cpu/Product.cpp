@@ -131,4 +131,45 @@ std::vector<Product> productsOf(const Convolution &convolution) {
   return products;
 }
 
+// Each pass of one group is a forward convolution of its tensors in some order.
+std::vector<Product> productsOf(const ConvolutionPass &pass) {
+  using enum ConvolutionPass::Tensor;
+  auto [image, filter, features] = pass.tensors;
+  int64_t channels = filter.shape[1], outputs = filter.shape[0] / pass.groups;
+  std::array<int64_t, 3> groupStrides{channels * image.strides[1], outputs * filter.strides[0],
+                                      outputs * features.strides[1]};
+  image.shape[1] = channels, filter.shape[0] = features.shape[1] = outputs;
+  auto exchanged = [](StridedTensor tensor) {
+    std::swap(tensor.shape[0], tensor.shape[1]);
+    std::swap(tensor.strides[0], tensor.strides[1]);
+    return tensor;
+  };
+  Shape ones(pass.strides.size(), 1);
+  Convolution op{pass.type,    image,           filter, features,
+                 pass.strides, pass.lowPadding, ones,   pass.dilations};
+  int64_t lastTap = 0;
+  if (pass.sought == Filter) {
+    op.input = exchanged(image), op.filter = exchanged(features), op.result = exchanged(filter);
+    std::swap(op.windowStrides, op.filterDilations);
+    std::swap(groupStrides[Filter], groupStrides[Features]);
+  } else if (pass.sought == Image) {
+    op.input = features, op.filter = exchanged(filter), op.result = image;
+    std::swap(op.windowStrides, op.inputDilations);
+    std::swap(groupStrides[Image], groupStrides[Features]);
+    for (size_t at = 0; at < ones.size(); ++at) {
+      int64_t steps = filter.shape[at + 2] - 1;
+      op.lowPadding[at] = steps * pass.dilations[at] - pass.lowPadding[at];
+      lastTap += steps * filter.strides[at + 2];
+      op.filter.strides[at + 2] *= -1;
+    }
+  }
+  std::vector<Product> products = productsOf(op);
+  for (Product &product : products) {
+    product.offsets[Rhs] += lastTap;
+    if (pass.groups > 1)
+      product.batch = {{pass.groups, groupStrides}};
+  }
+  return products;
+}
+
 } // namespace shoal::runtime

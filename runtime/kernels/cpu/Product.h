@@ -2,7 +2,7 @@
 #ifndef SHOAL_RUNTIME_KERNELS_CPU_PRODUCT_H
 #define SHOAL_RUNTIME_KERNELS_CPU_PRODUCT_H
 
-#include "shoal/runtime/Shapes.h"
+#include "shoal/runtime/Library.h"
 
 #include <algorithm>
 #include <array>
@@ -10,9 +10,6 @@
 namespace shoal::runtime {
 
 enum Operand : uint8_t { Lhs, Rhs, Out };
-
-/// The most spatial dimensions in which a convolution may read padding.
-constexpr int maxWindows = 8;
 
 /// A spatial dimension of the left operand. Where the coordinate in it, which begins at `start`
 /// and is moved by loops, falls outside [0, size), the operand reads as zero.
@@ -47,6 +44,8 @@ struct Product {
 std::vector<Product> productsOf(const Matmul &matmul);
 /// Input dilation gives one product for each phase, over only the taps that meet data.
 std::vector<Product> productsOf(const Convolution &convolution);
+/// The left operand is the features for an image's gradient, and else the image.
+std::vector<Product> productsOf(const ConvolutionPass &pass);
 
 inline int64_t extentOf(const Nest &nest) {
   int64_t extent = 1;

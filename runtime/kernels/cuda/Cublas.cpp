@@ -1,4 +1,5 @@
-#include "kernels/cuda/LibraryProduct.h"
+#include "kernels/cpu/Product.h"
+#include "kernels/cuda/PreparedCall.h"
 
 #include <cublasLt.h>
 
@@ -10,9 +11,6 @@ static Status check(cublasStatus_t result, std::string_view call) {
 }
 
 namespace {
-
-/// What NVIDIA advises for Hopper; earlier GPUs need less.
-constexpr uint64_t maxWorkspaceBytes = 32 << 20;
 
 cudaDataType dataTypeOf(ElementType type) {
   switch (type) {
@@ -62,10 +60,10 @@ Nest batchLoopsOf(const Matmul &op) {
 
 /// cuBLASLt is column-major, so a row-major result is computed as its transpose, rhs^T x lhs^T.
 /// The library takes one batch loop, and the host runs any others.
-class CublasProduct final : public LibraryProduct {
+class CublasProduct final : public PreparedCall {
 public:
-  CublasProduct(const Matmul &op, cublasLtHandle_t handle, cudaStream_t stream)
-      : op(op), handle(handle), stream(stream), hostLoops(batchLoopsOf(op)) {
+  CublasProduct(Matmul described, cublasLtHandle_t handle, cudaStream_t stream)
+      : op(std::move(described)), handle(handle), stream(stream), hostLoops(batchLoopsOf(op)) {
     // Batch indices that share a result must take turns.
     auto width = [](const Loop &loop) { return loop.strides[Out] == 0 ? 0 : loop.extent; };
     auto widest = std::ranges::max_element(hostLoops, {}, width);
@@ -75,38 +73,44 @@ public:
     }
   }
 
-  Status prepare() {
+  Status prepare(uint64_t workspaceBytes) {
     auto fits = [](int64_t size) { return size > 0 && size <= INT32_MAX; };
     if (!fits(op.m) || !fits(op.n) || !fits(op.k) || !fits(batch.extent))
       return makeError("a size is zero or too large");
     std::array<View, 3> views{View{op.m, op.k, op.lhs.rowStride, op.lhs.columnStride},
                               View{op.k, op.n, op.rhs.rowStride, op.rhs.columnStride},
                               View{op.m, op.n, op.result.rowStride, op.result.columnStride}};
-    if (!views[Out].isColumnMajor()) {
+    // A bias runs along the library's rows.
+    if (op.bias || !views[Out].isColumnMajor()) {
       std::swap(a, b);
       for (View &view : views)
         view = view.transposed();
     }
-    // Plain 32F, since TF32 would not give the answer that the CPU gives.
-    SHOAL_CUDA(cublasLtMatmulDescCreate(Into(operation),
-                                        isDouble() ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
-                                        dataTypeOf(typeOf(Out))));
+    cublasComputeType_t single = op.allowsTf32 && op.inputType == ElementType::F32
+                                     ? CUBLAS_COMPUTE_32F_FAST_TF32
+                                     : CUBLAS_COMPUTE_32F;
+    SHOAL_CUDA(cublasLtMatmulDescCreate(Into(operation), isDouble() ? CUBLAS_COMPUTE_64F : single,
+                                        dataTypeOf(sumTypeOf(op.inputType))));
     for (auto [operand, attribute] :
          {std::pair{a, CUBLASLT_MATMUL_DESC_TRANSA}, std::pair{b, CUBLASLT_MATMUL_DESC_TRANSB}}) {
       int32_t transposition = views[operand].isColumnMajor() ? CUBLAS_OP_N : CUBLAS_OP_T;
       if (transposition == CUBLAS_OP_T)
         views[operand] = views[operand].transposed();
-      SHOAL_CUDA(cublasLtMatmulDescSetAttribute(operation.get(), attribute, &transposition,
-                                                sizeof(transposition)));
+      SHOAL_TRY(set(attribute, transposition));
+    }
+    if (op.bias) {
+      SHOAL_TRY(set(CUBLASLT_MATMUL_DESC_EPILOGUE, uint32_t{CUBLASLT_EPILOGUE_BIAS}));
+      // The heuristics look only at how this is aligned.
+      SHOAL_TRY(set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, cuda::alignmentOf(*op.bias)));
     }
     for (Operand operand : {Lhs, Rhs, Out})
       SHOAL_TRY(describeLayout(operand, views[operand]));
-    return chooseAlgorithm();
+    return chooseAlgorithm(workspaceBytes);
   }
 
-  int64_t workspaceBytes() const override { return static_cast<int64_t>(choice.workspaceSize); }
-
-  Status run(const Operands &operands, std::byte *workspace) const override {
+  Status run(std::span<std::byte *const> operands, std::byte *workspace) const override {
+    if (op.bias)
+      SHOAL_TRY(set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, static_cast<void *>(operands.back())));
     const std::array<float, 2> floats{0, 1};
     const std::array<double, 2> doubles{0, 1};
     auto scalar = [&](bool isOne) {
@@ -116,8 +120,8 @@ public:
       auto shift = [&](Operand operand) {
         return positionAt(hostLoops, operand, index).offset * elementBytes(typeOf(operand));
       };
-      std::array inputs{operands.lhs + shift(Lhs), operands.rhs + shift(Rhs)};
-      std::byte *out = operands.out + shift(Out);
+      std::array inputs{operands[Lhs] + shift(Lhs), operands[Rhs] + shift(Rhs)};
+      std::byte *out = operands[Out] + shift(Out);
       SHOAL_CUDA(cublasLtMatmul(handle, operation.get(), scalar(true), inputs[a], layouts[a].get(),
                                 inputs[b], layouts[b].get(), scalar(op.accumulate), out,
                                 layouts[Out].get(), out, layouts[Out].get(), &choice.algo,
@@ -129,7 +133,14 @@ public:
 private:
   bool isDouble() const { return op.inputType == ElementType::F64; }
   ElementType typeOf(Operand operand) const {
-    return operand == Out && !isDouble() ? ElementType::F32 : op.inputType;
+    return operand == Out ? op.resultType() : op.inputType;
+  }
+
+  template <typename T>
+  Status set(cublasLtMatmulDescAttributes_t attribute, T value) const {
+    SHOAL_CUDA(cublasLtMatmulDescSetAttribute(operation.get(), attribute,
+                                              static_cast<const void *>(&value), sizeof(T)));
+    return {};
   }
 
   Status describeLayout(Operand operand, const View &view) {
@@ -154,14 +165,13 @@ private:
                                                : op.result)
                                  .address;
     int64_t bytes = elementBytes(typeOf(operand));
-    int64_t bits =
-        256 | address.offsetBytes | address.indexScaleBytes | batch.strides[operand] * bytes;
+    int64_t bits = cuda::alignmentOf(address) | batch.strides[operand] * bytes;
     for (const Loop &loop : hostLoops)
       bits |= loop.strides[operand] * bytes;
     return static_cast<uint32_t>(bits & -bits);
   }
 
-  Status chooseAlgorithm() {
+  Status chooseAlgorithm(uint64_t workspaceBytes) {
     Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy> preference;
     SHOAL_CUDA(cublasLtMatmulPreferenceCreate(Into(preference)));
     auto prefer = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
@@ -169,7 +179,7 @@ private:
           cublasLtMatmulPreferenceSetAttribute(preference.get(), attribute, &value, sizeof(value)),
           "cublasLtMatmulPreferenceSetAttribute");
     };
-    SHOAL_TRY(prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, maxWorkspaceBytes));
+    SHOAL_TRY(prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspaceBytes));
     SHOAL_TRY(prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                      uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE}));
     SHOAL_TRY(prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignmentOf(a)));
@@ -184,7 +194,7 @@ private:
                      : makeError("cuBLASLt has no algorithm for it");
   }
 
-  const Matmul &op;
+  Matmul op;
   cublasLtHandle_t handle;
   cudaStream_t stream;
   Nest hostLoops;
@@ -196,10 +206,11 @@ private:
   cublasLtMatmulHeuristicResult_t choice{};
 };
 
-struct Cublas final : ProductLibrary<Matmul> {
-  Result<std::unique_ptr<LibraryProduct>> prepare(const Matmul &op) const override {
-    auto product = std::make_unique<CublasProduct>(op, handle.get(), stream);
-    SHOAL_TRY(product->prepare());
+struct Cublas final : CallLibrary {
+  Result<std::unique_ptr<PreparedCall>> prepare(const LibraryCall &call) const override {
+    SHOAL_LET(op, Matmul::of(call));
+    auto product = std::make_unique<CublasProduct>(std::move(op), handle.get(), stream);
+    SHOAL_TRY(product->prepare(call.workspaceBytes));
     return product;
   }
 
@@ -209,7 +220,7 @@ struct Cublas final : ProductLibrary<Matmul> {
 
 } // namespace
 
-Result<std::unique_ptr<ProductLibrary<Matmul>>> openCublas(cudaStream_t stream) {
+Result<std::unique_ptr<CallLibrary>> openCublas(cudaStream_t stream) {
   auto library = std::make_unique<Cublas>();
   library->stream = stream;
   SHOAL_CUDA(cublasLtCreate(Into(library->handle)));

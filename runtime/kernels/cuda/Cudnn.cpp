@@ -1,155 +1,98 @@
-#include "kernels/cuda/ConvolutionForm.h"
-#include "kernels/cuda/LibraryProduct.h"
-
-#include <cudnn.h>
+// The passes of a convolution, as graphs of cuDNN.
+#include "kernels/cuda/CudnnGraph.h"
 
 namespace shoal::runtime::cuda {
-
-static Status check(cudnnStatus_t result, std::string_view call) {
-  return result == CUDNN_STATUS_SUCCESS ? Status() : callFailed(call, cudnnGetErrorString(result));
-}
-
 namespace {
 
-using enum ConvolutionPass;
-
-// Plain sums in a fixed order: the other algorithms use atomics, or transforms that lose accuracy.
-constexpr auto backwardDataAlgorithm = CUDNN_CONVOLUTION_BWD_DATA_ALGO_1;
-constexpr auto backwardFilterAlgorithm = CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1;
-
-std::vector<int> narrow(const Shape &values) { return {values.begin(), values.end()}; }
-
-class CudnnProduct final : public LibraryProduct {
-public:
-  CudnnProduct(ConvolutionForm form, const BuiltInKernels &kernels, cudnnHandle_t handle,
-               cudaStream_t stream)
-      : form(std::move(form)), kernels(kernels), handle(handle), stream(stream) {}
-
-  Status prepare(ElementType inputType) {
-    isDouble = inputType == ElementType::F64;
-    cudnnDataType_t type = isDouble ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT;
-    SHOAL_TRY(describeTensor(x, type, form.shapes[form.pass == BackwardData ? Out : Lhs]));
-    SHOAL_TRY(describeTensor(y, type,
-                             form.shapes[form.pass == Forward        ? Out
-                                         : form.pass == BackwardData ? Lhs
-                                                                     : Rhs]));
-    std::vector<int> filter = narrow(form.shapes[form.pass == BackwardFilter ? Out : Rhs]);
-    SHOAL_CUDA(cudnnCreateFilterDescriptor(Into(w)));
-    SHOAL_CUDA(cudnnSetFilterNdDescriptor(w.get(), type, CUDNN_TENSOR_NCHW, std::ssize(filter),
-                                          filter.data()));
-
-    std::vector<int> padding(form.strides.size());
-    SHOAL_CUDA(cudnnCreateConvolutionDescriptor(Into(convolution)));
-    SHOAL_CUDA(cudnnSetConvolutionNdDescriptor(
-        convolution.get(), std::ssize(padding), padding.data(), narrow(form.strides).data(),
-        narrow(form.dilations).data(), CUDNN_CROSS_CORRELATION, type));
-    SHOAL_CUDA(cudnnSetConvolutionGroupCount(convolution.get(), static_cast<int>(form.groups)));
-    // The default lets tensor cores round to TF32, which is exact only for widened 16-bit floats.
-    SHOAL_CUDA(cudnnSetConvolutionMathType(
-        convolution.get(), inputType == ElementType::F32 ? CUDNN_FMA_MATH : CUDNN_DEFAULT_MATH));
-    for (Operand operand : {Lhs, Rhs, Out})
-      offsets[operand + 1] =
-          offsets[operand] + roundUp(elementCount(form.shapes[operand]) * (isDouble ? 8 : 4), 256);
-    if (form.pass == Forward && !measure().ok())
-      forwardAlgorithm = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM;
-    return measure();
-  }
-
-  int64_t workspaceBytes() const override {
-    return offsets.back() + static_cast<int64_t>(scratchBytes);
-  }
-
-  Status run(const Operands &operands, std::byte *workspace) const override {
-    std::byte *lhs = workspace + offsets[Lhs], *rhs = workspace + offsets[Rhs],
-              *out = workspace + offsets[Out];
-    SHOAL_TRY(kernels.multiply(form.copies[Lhs], {operands.lhs, nullptr, lhs}, stream));
-    SHOAL_TRY(kernels.multiply(form.copies[Rhs], {operands.rhs, nullptr, rhs}, stream));
-    SHOAL_TRY(convolve({lhs, rhs, out}, workspace + offsets.back()));
-    return kernels.multiply(form.copies[Out], {out, nullptr, operands.out}, stream);
-  }
-
-private:
-  using Tensor = Owned<cudnnTensorDescriptor_t, cudnnDestroyTensorDescriptor>;
-
-  static Status describeTensor(Tensor &tensor, cudnnDataType_t type, const Shape &shape) {
-    SHOAL_CUDA(cudnnCreateTensorDescriptor(Into(tensor)));
-    SHOAL_CUDA(cudnnSetTensorNdDescriptor(tensor.get(), type, std::ssize(shape),
-                                          narrow(shape).data(),
-                                          narrow(packedStrides(shape)).data()));
-    return {};
-  }
-
-  Status measure() {
-    if (form.pass == Forward)
-      SHOAL_CUDA(cudnnGetConvolutionForwardWorkspaceSize(
-          handle, x.get(), w.get(), convolution.get(), y.get(), forwardAlgorithm, &scratchBytes));
-    else if (form.pass == BackwardData)
-      SHOAL_CUDA(cudnnGetConvolutionBackwardDataWorkspaceSize(
-          handle, w.get(), y.get(), convolution.get(), x.get(), backwardDataAlgorithm,
-          &scratchBytes));
-    else
-      SHOAL_CUDA(cudnnGetConvolutionBackwardFilterWorkspaceSize(
-          handle, x.get(), y.get(), convolution.get(), w.get(), backwardFilterAlgorithm,
-          &scratchBytes));
-    return {};
-  }
-
-  Status convolve(const Operands &packed, std::byte *scratch) const {
-    const std::array<float, 2> floats{0, 1};
-    const std::array<double, 2> doubles{0, 1};
-    const void *zero = isDouble ? static_cast<const void *>(doubles.data()) : floats.data();
-    const void *one = isDouble ? static_cast<const void *>(&doubles[1]) : &floats[1];
-    if (form.pass == Forward)
-      SHOAL_CUDA(cudnnConvolutionForward(handle, one, x.get(), packed.lhs, w.get(), packed.rhs,
-                                         convolution.get(), forwardAlgorithm, scratch, scratchBytes,
-                                         zero, y.get(), packed.out));
-    else if (form.pass == BackwardData)
-      SHOAL_CUDA(cudnnConvolutionBackwardData(handle, one, w.get(), packed.rhs, y.get(), packed.lhs,
-                                              convolution.get(), backwardDataAlgorithm, scratch,
-                                              scratchBytes, zero, x.get(), packed.out));
-    else
-      SHOAL_CUDA(cudnnConvolutionBackwardFilter(
-          handle, one, x.get(), packed.lhs, y.get(), packed.rhs, convolution.get(),
-          backwardFilterAlgorithm, scratch, scratchBytes, zero, w.get(), packed.out));
-    return {};
-  }
-
-  ConvolutionForm form;
-  const BuiltInKernels &kernels;
-  cudnnHandle_t handle;
-  cudaStream_t stream;
-  bool isDouble = false;
-  Tensor x, y;
-  Owned<cudnnFilterDescriptor_t, cudnnDestroyFilterDescriptor> w;
-  Owned<cudnnConvolutionDescriptor_t, cudnnDestroyConvolutionDescriptor> convolution;
-  cudnnConvolutionFwdAlgo_t forwardAlgorithm = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
-  /// Where the packed operands, and then cuDNN's scratch, lie in the workspace.
-  std::array<int64_t, 4> offsets{};
-  size_t scratchBytes = 0;
+/// What cuDNN calls the attributes of one pass.
+struct PassNames {
+  cudnnBackendDescriptorType_t type;
+  /// By ConvolutionPass::Tensor.
+  std::array<CudnnDescriptor::Name, 3> tensors;
+  CudnnDescriptor::Name window, alpha, beta;
 };
 
-struct Cudnn final : ProductLibrary<Convolution> {
-  Cudnn(const BuiltInKernels &kernels, cudaStream_t stream) : kernels(kernels), stream(stream) {}
-
-  Result<std::unique_ptr<LibraryProduct>> prepare(const Convolution &op) const override {
-    SHOAL_LET(form, formOf(op));
-    auto product = std::make_unique<CudnnProduct>(std::move(form), kernels, handle.get(), stream);
-    SHOAL_TRY(product->prepare(op.inputType));
-    return product;
+#define SHOAL_PASS_NAMES(Type, Pass, Image, Filter, Features)                                      \
+  PassNames {                                                                                      \
+    CUDNN_BACKEND_OPERATION_CONVOLUTION_##Type##_DESCRIPTOR,                                       \
+        {CUDNN_ATTR_OPERATION_CONVOLUTION_##Pass##_##Image,                                        \
+         CUDNN_ATTR_OPERATION_CONVOLUTION_##Pass##_##Filter,                                       \
+         CUDNN_ATTR_OPERATION_CONVOLUTION_##Pass##_##Features},                                    \
+        CUDNN_ATTR_OPERATION_CONVOLUTION_##Pass##_CONV_DESC,                                       \
+        CUDNN_ATTR_OPERATION_CONVOLUTION_##Pass##_ALPHA,                                           \
+        CUDNN_ATTR_OPERATION_CONVOLUTION_##Pass##_BETA                                             \
   }
 
-  const BuiltInKernels &kernels;
-  cudaStream_t stream;
+/// By the tensor that is sought.
+constexpr std::array passNames{SHOAL_PASS_NAMES(BACKWARD_DATA, BWD_DATA, DX, W, DY),
+                               SHOAL_PASS_NAMES(BACKWARD_FILTER, BWD_FILTER, X, DW, DY),
+                               SHOAL_PASS_NAMES(FORWARD, FORWARD, X, W, Y)};
+
+CudnnDescriptor describeTensor(const LibraryCall &call, int64_t position) {
+  const CallOperand &operand = call.operands[position];
+  return CudnnDescriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
+      .set(CUDNN_ATTR_TENSOR_DATA_TYPE, cudnnTypeOf(operand.type))
+      .set(CUDNN_ATTR_TENSOR_DIMENSIONS, operand.shape)
+      .set(CUDNN_ATTR_TENSOR_STRIDES, operand.strides)
+      .set(CUDNN_ATTR_TENSOR_UNIQUE_ID, position)
+      .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, std::min<int64_t>(alignmentOf(operand.address), 32))
+      .finalize();
+}
+
+CudnnDescriptor describeWindow(const ConvolutionPass &op) {
+  cudnnConvolutionMode_t mode = CUDNN_CROSS_CORRELATION;
+  return CudnnDescriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
+      .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, cudnnTypeOf(sumTypeOf(op.type)))
+      .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, 1, &mode)
+      .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, std::ssize(op.strides))
+      .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, op.lowPadding)
+      .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, op.highPadding)
+      .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, op.dilations)
+      .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, op.strides)
+      .finalize();
+}
+
+struct Cudnn final : CallLibrary {
+  Result<std::unique_ptr<PreparedCall>> prepare(const LibraryCall &call) const override {
+    if (call.name == "convolution")
+      return makeError("it has more than three spatial dimensions, or an earlier release "
+                       "compiled it");
+    SHOAL_LET(op, ConvolutionPass::of(call));
+    const PassNames &names = passNames[op.sought];
+    CudnnDescriptor operation(names.type);
+    for (int64_t position = 0; position < std::ssize(names.tensors); ++position)
+      operation.set(names.tensors[position], describeTensor(call, position));
+    operation.set(names.window, describeWindow(op));
+    for (auto [name, wide] : {std::pair(names.alpha, 1.0), std::pair(names.beta, 0.0)}) {
+      auto narrow = static_cast<float>(wide);
+      if (op.type == ElementType::F64)
+        operation.set(name, CUDNN_TYPE_DOUBLE, 1, &wide);
+      else
+        operation.set(name, CUDNN_TYPE_FLOAT, 1, &narrow);
+    }
+    return planGraph(operation.finalize(), call, {handle.get(), description});
+  }
+
   Owned<cudnnHandle_t, cudnnDestroy> handle;
+  std::optional<CudnnDescriptor> description;
 };
 
 } // namespace
 
-Result<std::unique_ptr<ProductLibrary<Convolution>>> openCudnn(const BuiltInKernels &kernels,
-                                                               cudaStream_t stream) {
-  auto library = std::make_unique<Cudnn>(kernels, stream);
+Result<std::unique_ptr<CallLibrary>> openCudnn(cudaStream_t stream) {
+  auto library = std::make_unique<Cudnn>();
   SHOAL_CUDA(cudnnCreate(Into(library->handle)));
   SHOAL_CUDA(cudnnSetStream(library->handle.get(), stream));
+  return library;
+}
+
+Result<std::unique_ptr<CallLibrary>> openCudnnWithoutDevice(const std::string &device) {
+  auto library = std::make_unique<Cudnn>();
+  SHOAL_TRY(library->description.emplace(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR)
+                .set(CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR, std::ssize(device),
+                     device.data())
+                .finalize()
+                .status());
   return library;
 }
 

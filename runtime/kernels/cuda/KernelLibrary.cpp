@@ -65,8 +65,8 @@ Status fillLoops(const Nest &nest, ProductLoop *loops, int32_t &count) {
   if (nest.size() > ProductParameters::maxLoops)
     return makeError("a product has more than ", ProductParameters::maxLoops, " dimensions");
   for (auto loop = nest.rbegin(); loop != nest.rend(); ++loop)
-    loops[count++] = {loop->extent,       loop->strides[Lhs], loop->strides[Rhs],
-                      loop->strides[Out], loop->window,       loop->step};
+    loops[count++] = {loop->extent, loop->strides[Lhs], loop->strides[Rhs], loop->strides[Out], 0,
+                      loop->window, loop->step};
   return {};
 }
 
@@ -165,10 +165,13 @@ Status BuiltInKernels::multiply(const Product &product, const Operands &operands
   how.rhsOffset = product.offsets[Rhs];
   how.outOffset = product.offsets[Out];
   how.outputs = extentOf(outer), how.terms = extentOf(product.k);
-  how.accumulate = product.accumulate;
+  how.bias = operands.bias;
+  how.accumulate = product.accumulate, how.roundsResult = operands.roundsResult;
   // With few outputs and long sums, a thread for each output would leave most of the GPU idle.
   how.lanes = how.terms >= 8 * warpLanes && how.outputs < (1 << 18) ? warpLanes : 1;
   SHOAL_TRY(fillLoops(outer, how.outer, how.outerCount));
+  for (ProductLoop &loop : std::span(how.outer, how.outerCount))
+    loop.biasStride = !product.n.empty() && loop.outStride == product.n.front().strides[Out];
   SHOAL_TRY(fillLoops(product.k, how.inner, how.innerCount));
   for (const Window &window : product.windows) {
     how.windowStarts[how.windowCount] = window.start;

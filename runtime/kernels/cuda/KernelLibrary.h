@@ -29,6 +29,9 @@ private:
 struct Operands {
   const std::byte *lhs = nullptr, *rhs = nullptr;
   std::byte *out = nullptr;
+  /// Along the one loop over n.
+  const std::byte *bias = nullptr;
+  bool roundsResult = false;
 };
 
 /// The kernels of Kernels.cu.
@@ -39,7 +42,7 @@ public:
 
   Status transform(const Transform &how, std::span<const Segment> segments,
                    cudaStream_t stream) const;
-  /// Any product, at a fraction of a library's speed. Without `rhs` it copies and widens `lhs`.
+  /// Any product, at a fraction of a library's speed.
   Status multiply(const Product &product, const Operands &operands, cudaStream_t stream) const;
   /// `target` is on the device, or pinned.
   Status store(void *target, int64_t value, cudaStream_t stream) const;

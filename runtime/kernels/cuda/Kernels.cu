@@ -173,7 +173,7 @@ __device__ void transform(const TransformParameters &how) {
 }
 
 struct Position {
-  int64_t lhs, rhs, out;
+  int64_t lhs, rhs, out, bias;
   int64_t coordinates[ProductParameters::maxWindows];
 
   __device__ void advance(const ProductLoop *loops, int count, int64_t index) {
@@ -183,6 +183,7 @@ struct Position {
       lhs += own * loop.lhsStride;
       rhs += own * loop.rhsStride;
       out += own * loop.outStride;
+      bias += own * loop.biasStride;
       if (loop.window >= 0)
         coordinates[loop.window] += own * loop.step;
       index = rest;
@@ -199,13 +200,23 @@ struct Position {
   }
 };
 
+template <typename Result, typename T>
+__device__ void storeSum(const ProductParameters &how, const Position &at, T sum) {
+  Result &out = static_cast<Result *>(how.out)[at.out];
+  if (how.accumulate)
+    sum += static_cast<T>(out);
+  if (how.bias)
+    sum += static_cast<T>(static_cast<const Result *>(how.bias)[at.bias]);
+  out = static_cast<Result>(sum);
+}
+
 template <typename Input>
 __device__ void product(const ProductParameters &how) {
   using T = Total<Input>;
   int64_t thread = int64_t{blockIdx.x} * blockThreads + threadIdx.x, output = thread / how.lanes;
   if (output >= how.outputs)
     return;
-  Position start{how.lhsOffset, how.rhsOffset, how.outOffset, {}};
+  Position start{how.lhsOffset, how.rhsOffset, how.outOffset, 0, {}};
   start.advance(how.outer, how.outerCount, output);
   T sum = 0;
   for (int64_t term = thread % how.lanes; term < how.terms; term += how.lanes) {
@@ -213,15 +224,13 @@ __device__ void product(const ProductParameters &how) {
     at.advance(how.inner, how.innerCount, term);
     if (!at.isInside(how))
       continue;
-    T value = static_cast<T>(static_cast<const Input *>(how.lhs)[at.lhs]);
-    sum += how.rhs ? value * static_cast<T>(static_cast<const Input *>(how.rhs)[at.rhs]) : value;
+    sum += static_cast<T>(static_cast<const Input *>(how.lhs)[at.lhs]) *
+           static_cast<T>(static_cast<const Input *>(how.rhs)[at.rhs]);
   }
   for (int distance = how.lanes / 2; distance > 0; distance /= 2)
     sum += __shfl_xor_sync(0xffffffffU, sum, distance);
-  if (thread % how.lanes == 0) {
-    T &out = static_cast<T *>(how.out)[start.out];
-    out = how.accumulate ? out + sum : sum;
-  }
+  if (thread % how.lanes == 0)
+    how.roundsResult ? storeSum<Input>(how, start, sum) : storeSum<T>(how, start, sum);
 }
 
 #define SHOAL_KERNEL extern "C" __global__ void __launch_bounds__(blockThreads, 4)

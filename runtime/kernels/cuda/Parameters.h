@@ -37,17 +37,17 @@ struct TransformParameters {
 };
 
 struct ProductLoop {
-  int64_t extent, lhsStride, rhsStride, outStride;
+  int64_t extent, lhsStride, rhsStride, outStride, biasStride;
   /// The loop moves the coordinate in this window by `step`, unless it is -1.
   int64_t window, step;
 };
 
 /// out[outer loops] (+)= the sum over the inner loops of lhs x rhs, without the terms that fall
-/// outside a window. A null `rhs` counts as 1.
+/// outside a window, plus the bias if there is one.
 struct ProductParameters {
   static constexpr int maxLoops = 24, maxWindows = 8;
 
-  const void *lhs, *rhs;
+  const void *lhs, *rhs, *bias;
   void *out;
   /// From the three pointers, in elements.
   int64_t lhsOffset, rhsOffset, outOffset;
@@ -55,7 +55,8 @@ struct ProductParameters {
   /// How many threads share an output: 1 or a warp.
   int32_t lanes;
   int32_t outerCount, innerCount, windowCount;
-  bool accumulate;
+  /// The result and the bias have the inputs' type if `roundsResult`, and else the sum's.
+  bool accumulate, roundsResult;
   /// Innermost first.
   ProductLoop outer[maxLoops], inner[maxLoops];
   int64_t windowStarts[maxWindows], windowSizes[maxWindows];

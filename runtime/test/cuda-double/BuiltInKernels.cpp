@@ -74,15 +74,15 @@ Access reachOf(const ProductParameters &how, const void *base, int64_t offset,
 template <typename Input>
 std::vector<Access> productAccesses(const ProductParameters &how) {
   std::vector<Access> accesses{
-      reachOf<Total<Input>>(how, how.out, how.outOffset, &ProductLoop::outStride, true)};
+      (how.roundsResult ? reachOf<Input> : reachOf<Total<Input>>)(how, how.out, how.outOffset,
+                                                                  &ProductLoop::outStride, true)};
   if (how.terms == 0)
     return accesses;
   // Windows cut the left operand short.
   accesses.push_back(how.windowCount > 0 ? Access{how.lhs, 1, false}
                                          : reachOf<Input>(how, how.lhs, how.lhsOffset,
                                                           &ProductLoop::lhsStride, false));
-  if (how.rhs)
-    accesses.push_back(reachOf<Input>(how, how.rhs, how.rhsOffset, &ProductLoop::rhsStride, false));
+  accesses.push_back(reachOf<Input>(how, how.rhs, how.rhsOffset, &ProductLoop::rhsStride, false));
   return accesses;
 }
 

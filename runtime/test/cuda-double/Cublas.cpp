@@ -1,6 +1,6 @@
 // cuBLASLt's column-major, strided-batch matrix product.
 #include "Machine.h"
-#include "support/Elements.h"
+#include "Numbers.h"
 
 #include <array>
 #include <cstring>
@@ -16,7 +16,13 @@ struct Layout {
   int32_t batches = 1;
   int64_t batchStride = 0;
 
-  int64_t elementBytes() const { return type == CUDA_R_64F ? 8 : type == CUDA_R_32F ? 4 : 2; }
+  ElementType element() const {
+    return type == CUDA_R_64F   ? ElementType::F64
+           : type == CUDA_R_32F ? ElementType::F32
+           : type == CUDA_R_16F ? ElementType::F16
+                                : ElementType::BF16;
+  }
+  int64_t elementBytes() const { return shoal::runtime::elementBytes(element()); }
   Access access(const void *start, bool isWrite) const {
     return {start, ((batches - 1) * batchStride + (columns - 1) * leading + rows) * elementBytes(),
             isWrite};
@@ -27,6 +33,8 @@ struct Operation {
   cublasComputeType_t computeType;
   cudaDataType scaleType;
   std::array<int32_t, 2> transposed{CUBLAS_OP_N, CUBLAS_OP_N};
+  uint32_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
+  const void *bias = nullptr;
 };
 
 /// Also what an algorithm asks of its caller.
@@ -40,7 +48,7 @@ template <typename T>
 cublasStatus_t set(T &attribute, const void *value, size_t bytes) {
   if (bytes != sizeof(T))
     return CUBLAS_STATUS_INVALID_VALUE;
-  std::memcpy(&attribute, value, bytes);
+  std::memcpy(static_cast<void *>(&attribute), value, bytes);
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -65,33 +73,50 @@ bool agree(const Operation &operation, const Layout &a, const Layout &b, const L
                      shape(a, 0).second == shape(b, 1).first && a.batches == c.batches &&
                      b.batches == c.batches && (c.batches == 1 || c.batchStride > 0),
                  "the shapes of a matrix product disagree") &&
-         require(a.type == b.type && c.type == (isDouble ? CUDA_R_64F : CUDA_R_32F) &&
-                     operation.scaleType == c.type &&
-                     operation.computeType == (isDouble ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F),
-                 "the types of a matrix product disagree");
+         require(a.type == b.type && (c.type == a.type || (c.type == CUDA_R_32F && !isDouble)) &&
+                     operation.scaleType == (isDouble ? CUDA_R_64F : CUDA_R_32F) &&
+                     (operation.computeType == CUBLAS_COMPUTE_32F_FAST_TF32
+                          ? a.type == CUDA_R_32F
+                          : operation.computeType ==
+                                (isDouble ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F)),
+                 "the types of a matrix product disagree") &&
+         require(operation.epilogue == CUBLASLT_EPILOGUE_DEFAULT ||
+                     (operation.epilogue == CUBLASLT_EPILOGUE_BIAS && operation.bias &&
+                      c.type == a.type && c.batches == 1),
+                 "a matrix product has an epilogue that the double lacks");
 }
 
-template <typename Input>
 void multiply(const Operation &operation, double alpha, double beta,
               const std::array<Layout, 3> &layouts, const void *a, const void *b, void *c) {
-  using Total = shoal::runtime::Wide<Input>;
-  auto at = [&](int side, int64_t batch, int64_t row, int64_t column) {
-    if (operation.transposed[side] != CUBLAS_OP_N)
-      std::swap(row, column);
-    const Layout &layout = layouts[side];
-    return static_cast<Total>(static_cast<const Input *>(
-        side == 0 ? a : b)[batch * layout.batchStride + column * layout.leading + row]);
-  };
   const Layout &out = layouts[2];
   int64_t terms = operation.transposed[0] == CUBLAS_OP_N ? layouts[0].columns : layouts[0].rows;
+  // The rows of a, or the columns of b, one after another.
+  auto linesOf = [&](int side, int64_t batch, int64_t count) {
+    const Layout &layout = layouts[side];
+    bool termsAreRows = (operation.transposed[side] == CUBLAS_OP_N) == (side == 1);
+    std::vector<double> lines(count * terms);
+    for (int64_t index = 0; index < count * terms; ++index) {
+      int64_t line = index / terms, term = index % terms;
+      lines[index] =
+          load(layout.element(), side == 0 ? a : b,
+               batch * layout.batchStride +
+                   (termsAreRows ? line * layout.leading + term : term * layout.leading + line),
+               operation.computeType == CUBLAS_COMPUTE_32F_FAST_TF32);
+    }
+    return lines;
+  };
   for (int64_t batch = 0; batch < out.batches; ++batch) {
+    std::vector<double> rows = linesOf(0, batch, out.rows),
+                        columns = linesOf(1, batch, out.columns);
     for (int64_t index = 0; index < out.rows * out.columns; ++index) {
       int64_t row = index % out.rows, column = index / out.rows;
-      double sum = 0;
-      for (int64_t term = 0; term < terms; ++term)
-        sum += double{at(0, batch, row, term)} * at(1, batch, term, column);
-      Total &result = static_cast<Total *>(c)[batch * out.batchStride + column * out.leading + row];
-      result = static_cast<Total>(alpha * sum + (beta == 0 ? 0 : beta * result));
+      int64_t place = batch * out.batchStride + column * out.leading + row;
+      double value = alpha * dot(&rows[row * terms], &columns[column * terms], terms);
+      if (beta != 0)
+        value += beta * load(out.element(), c, place);
+      if (operation.bias)
+        value += load(out.element(), operation.bias, row);
+      store(out.element(), c, place, value);
     }
   }
 }
@@ -143,6 +168,10 @@ cublasStatus_t cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t prefer
 cublasStatus_t cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t operation,
                                               cublasLtMatmulDescAttributes_t attribute,
                                               const void *value, size_t bytes) {
+  if (attribute == CUBLASLT_MATMUL_DESC_EPILOGUE)
+    return set(as<Operation>(operation).epilogue, value, bytes);
+  if (attribute == CUBLASLT_MATMUL_DESC_BIAS_POINTER)
+    return set(as<Operation>(operation).bias, value, bytes);
   if (attribute != CUBLASLT_MATMUL_DESC_TRANSA && attribute != CUBLASLT_MATMUL_DESC_TRANSB)
     return CUBLAS_STATUS_NOT_SUPPORTED;
   return set(as<Operation>(operation).transposed[attribute == CUBLASLT_MATMUL_DESC_TRANSB], value,
@@ -216,6 +245,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t desc
                                layouts[1].access(b, false),
                                layouts[2].access(d, true),
                                {workspace, static_cast<int64_t>(workspaceBytes), true}};
+  if (operation.bias)
+    accesses.push_back({operation.bias, layouts[2].rows * layouts[2].elementBytes(), false});
   if (!agree(operation, layouts[0], layouts[1], layouts[2]) ||
       !checkLaunch("cublasLtMatmul", stream, accesses))
     return CUBLAS_STATUS_INVALID_VALUE;
@@ -224,12 +255,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t desc
     return type == CUDA_R_64F ? *static_cast<const double *>(value)
                               : *static_cast<const float *>(value);
   };
-  auto *product = type == CUDA_R_64F   ? multiply<double>
-                  : type == CUDA_R_32F ? multiply<float>
-                  : type == CUDA_R_16F ? multiply<shoal::runtime::Float16>
-                                       : multiply<shoal::runtime::BFloat16>;
   submitWork(stream, "cublasLtMatmul", accesses, [=, x = scalar(alpha), y = scalar(beta)] {
-    product(operation, x, y, layouts, a, b, d);
+    multiply(operation, x, y, layouts, a, b, d);
   });
   return CUBLAS_STATUS_SUCCESS;
 }

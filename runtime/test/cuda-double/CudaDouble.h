@@ -35,4 +35,8 @@ void reset();
 
 } // namespace cuda_double
 
+// For Python.
+extern "C" int64_t cudaDoubleTimesRun(const char *name);
+extern "C" void cudaDoubleSetTrouble(const char *name);
+
 #endif // SHOAL_RUNTIME_TEST_CUDADOUBLE_H

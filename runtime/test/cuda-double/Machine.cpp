@@ -155,3 +155,6 @@ void learn(const Clock &clock) {
 }
 
 } // namespace cuda_double
+
+int64_t cudaDoubleTimesRun(const char *name) { return cuda_double::timesRun(name); }
+void cudaDoubleSetTrouble(const char *name) { cuda_double::settings().trouble = name; }

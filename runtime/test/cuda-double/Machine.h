@@ -100,6 +100,9 @@ bool require(bool holds, const std::string &otherwise);
 inline bool isWell() { return machine().fault.empty(); }
 inline cudaError_t outcome() { return isWell() ? cudaSuccess : cudaErrorUnknown; }
 
+/// The current device's default stream in place of null. It does not wait for the others.
+cudaStream_t resolve(cudaStream_t stream);
+
 /// The allocation that holds all of the range, if any.
 const Allocation *allocationOf(const void *start, int64_t bytes);
 /// Requires a live stream of the current device, and accesses within its memory or pinned memory.

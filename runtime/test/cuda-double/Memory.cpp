@@ -122,6 +122,7 @@ cudaError_t cudaMemcpy2DAsync(void *target, size_t targetPitch, const void *sour
                               size_t sourcePitch, size_t width, size_t height, cudaMemcpyKind kind,
                               cudaStream_t stream) {
   Entry entry;
+  stream = resolve(stream);
   if (width == 0 || height == 0 || !checkLaunch("a copy", stream, {}))
     return outcome();
   auto span = [&](size_t pitch) { return static_cast<int64_t>((height - 1) * pitch + width); };
@@ -132,14 +133,20 @@ cudaError_t cudaMemcpy2DAsync(void *target, size_t targetPitch, const void *sour
   if (!require(width <= std::min(sourcePitch, targetPitch),
                "a copy's rows are wider than its pitch"))
     return outcome();
+  // As the real call does, this takes a pageable source at once.
+  std::shared_ptr<std::string> staged;
+  if (!allocationOf(source, 1)) {
+    staged = std::make_shared<std::string>(static_cast<const char *>(source), from.bytes);
+    source = staged->data();
+  }
   std::vector<Access> rows;
   for (size_t row = 0; row < height; ++row) {
     rows.push_back({static_cast<const std::byte *>(source) + row * sourcePitch,
-                    static_cast<int64_t>(width), false});
+                    staged ? 0 : static_cast<int64_t>(width), false});
     rows.push_back(
         {static_cast<std::byte *>(target) + row * targetPitch, static_cast<int64_t>(width), true});
   }
-  submitWork(stream, "cudaMemcpyAsync", rows, [=] {
+  submitWork(stream, "cudaMemcpyAsync", rows, [rows, height, width, staged] {
     for (size_t row = 0; row < height; ++row)
       std::memcpy(const_cast<void *>(rows[2 * row + 1].start), rows[2 * row].start, width);
   });

@@ -1,5 +1,7 @@
-// NCCL, for communicators that do not block and whose ranks are threads of this process.
+// NCCL, for communicators that do not block and whose ranks are threads of this process, or
+// processes that share a folder.
 #include "Machine.h"
+#include "Mail.h"
 
 #include <algorithm>
 #include <array>
@@ -42,6 +44,9 @@ struct World {
   std::vector<int> devices;
   std::vector<Queue> collectives;
   std::map<std::pair<int, int>, Queue> sends, receives;
+  /// Between processes: the id, and how many messages have gone from one rank to another.
+  int64_t id = 0;
+  std::map<std::pair<int, int>, int64_t> letters;
 };
 
 } // namespace
@@ -214,12 +219,55 @@ void checkInPlace(const Call &call) {
           call.name() + " breaks the in-place rule");
 }
 
+std::string nextLetter(World &world, int from, int to) {
+  return concat(world.id, "-", from, "-", to, "-", world.letters[{from, to}]++);
+}
+
+void sendToOthers(const Call &call) {
+  const ncclComm &own = *call.communicator;
+  Access source = accessesOf(call)[0];
+  for (int peer = 0; peer < own.size(); ++peer)
+    if (peer != own.rank && call.kind != Kind::Recv &&
+        (call.kind != Kind::Send || peer == call.peer))
+      send(nextLetter(*own.world, own.rank, peer),
+           {static_cast<const char *>(source.start), static_cast<size_t>(source.bytes)});
+}
+
+/// Posts, for each rank in another process, the call that matches this rank's.
+void postForOthers(const Call &call, std::deque<std::string> &memory) {
+  const ncclComm &own = *call.communicator;
+  for (int peer = 0; peer < own.size(); ++peer) {
+    bool isPair = call.kind == Kind::Send || call.kind == Kind::Recv;
+    if (peer == own.rank || (isPair && peer != call.peer))
+      continue;
+    Call match = call;
+    if (call.kind != Kind::Send) {
+      std::optional<std::string> letter = receive(nextLetter(*own.world, peer, own.rank));
+      if (!require(letter.has_value(), "a process has not sent its part of a collective"))
+        return;
+      match.source = memory.emplace_back(letter.value_or("")).data();
+    }
+    ncclComm other{own.world, peer};
+    match.communicator = &other;
+    match.target = memory.emplace_back(call.bytes() * own.size(), '\0').data();
+    if (isPair)
+      match.kind = call.kind == Kind::Send ? Kind::Recv : Kind::Send, match.peer = own.rank;
+    post(std::make_shared<Call>(match));
+  }
+}
+
 /// Returns whether the group has ended.
 bool runGroup(const std::vector<Call> &calls, std::vector<std::shared_ptr<Call>> &posted) {
   ncclComm &communicator = *calls[0].communicator;
   bool isTroubled = settings().trouble == "stall" || settings().trouble == "remote";
   if (communicator.isGone || (isTroubled && calls[0].stream->device == 1))
     return communicator.isGone;
+  std::deque<std::string> othersMemory;
+  if (mailFolder()) {
+    std::ranges::for_each(calls, sendToOthers);
+    for (const Call &call : calls)
+      postForOthers(call, othersMemory);
+  }
   for (size_t index = posted.size(); index < calls.size(); ++index)
     post(posted.emplace_back(std::make_shared<Call>(calls[index])));
   bool isDone = std::ranges::all_of(posted, &Call::isDone);
@@ -302,6 +350,10 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t *communicator, int ranks, ncclUni
                    world->devices[rank] < 0,
                "the ranks of a communicator disagree on who they are"))
     return result();
+  if (mailFolder()) {
+    std::memcpy(&world->id, id.internal, sizeof(world->id));
+    std::ranges::fill(world->devices, INT32_MAX);
+  }
   world->devices[rank] = currentDevice();
   *communicator = &all->emplace_back(ncclComm{world, rank});
   return ncclInProgress;

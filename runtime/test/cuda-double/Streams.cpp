@@ -1,5 +1,7 @@
 // The CUDA runtime's streams, events and graphs.
 #include "Machine.h"
+#include "Mail.h"
+#include "support/Threads.h"
 
 #include <algorithm>
 
@@ -12,12 +14,20 @@ struct Mark {
   cudaStream_t stream = nullptr;
   int64_t position = 0;
   std::shared_ptr<Clock> clock;
+  std::shared_ptr<double> seconds;
 };
 
 void record(Mark &mark, cudaStream_t stream) {
   auto clock = std::make_shared<Clock>();
-  enqueue(stream, {"cudaEventRecord", {}, [=] { return *clock = stream->clock, true; }});
-  mark = {stream, stream->end(), clock};
+  auto seconds = std::make_shared<double>();
+  enqueue(stream, {"cudaEventRecord", {}, [=] {
+                     *clock = stream->clock, *seconds = shoal::runtime::nowSeconds();
+                     return true;
+                   }});
+  mark = {stream, stream->end(), clock, seconds};
+  // Another process cannot make this one's work run, so it must not be put off.
+  if (mailFolder())
+    settle(stream, stream->end());
 }
 
 void await(const Mark &mark, cudaStream_t stream) {
@@ -42,6 +52,16 @@ struct CUevent_st {
 
 struct CUgraphExec_st : CUgraph_st {};
 // NOLINTEND(readability-identifier-naming)
+
+cudaStream_t cuda_double::resolve(cudaStream_t stream) {
+  static std::map<int, cudaStream_t> defaults;
+  if (stream)
+    return stream;
+  cudaStream_t &own = defaults[currentDevice()];
+  if (std::ranges::count(machine().streams, own) == 0)
+    cudaStreamCreateWithPriority(&own, 0, 0);
+  return own;
+}
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
   *least = 0, *greatest = -5;
@@ -74,6 +94,7 @@ cudaError_t cudaStreamGetDevice(cudaStream_t stream, int *device) {
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
   Entry entry;
+  stream = resolve(stream);
   if (!require(!stream->capture, "a stream is waited for during its capture") ||
       !settle(stream, stream->end()))
     return isWell() ? cudaErrorNotReady : outcome();
@@ -101,6 +122,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   Entry entry;
+  stream = resolve(stream);
   if (!require(event->device == stream->device, "an event is recorded on another device's stream"))
     return outcome();
   *event = {event->device, std::make_shared<Mark>(), stream->capture, stream->captureClock};
@@ -114,6 +136,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
   Entry entry;
+  stream = resolve(stream);
   if (!require(event->mark != nullptr, "a stream waits for an event that was never recorded"))
     return outcome();
   if (event->capture && event->mark->stream == nullptr && !stream->capture) {
@@ -138,6 +161,15 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
   if (!settle(event->mark->stream, event->mark->position))
     return isWell() ? cudaErrorNotReady : outcome();
   learn(*event->mark->clock);
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  Entry entry;
+  for (cudaEvent_t event : {start, end})
+    if (!event->mark || event->mark->stream->done < event->mark->position)
+      return cudaErrorNotReady;
+  *milliseconds = static_cast<float>(1e3 * (*end->mark->seconds - *start->mark->seconds));
   return cudaSuccess;
 }
 

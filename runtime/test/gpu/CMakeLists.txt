@@ -29,6 +29,13 @@ if(NOT TARGET ShoalCuda)
   return()
 endif()
 
+add_executable(CudnnAccepts CudnnAccepts.cpp)
+target_link_libraries(CudnnAccepts PRIVATE ShoalCudaObjects ShoalCudaLibraries)
+set_target_properties(CudnnAccepts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+shoal_use_precompiled(ShoalRuntimePch CudnnAccepts)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/driver)
+file(CREATE_LINK ${CUDA_cuda_driver_LIBRARY} ${CMAKE_CURRENT_BINARY_DIR}/driver/libcuda.so.1 SYMBOLIC)
+
 add_subdirectory(../cuda-double cuda-double)
 add_executable(CudaDoubleTests OnDoubleTest.cpp ../cuda-double/CudaDoubleTest.cpp)
 target_include_directories(CudaDoubleTests SYSTEM PRIVATE

@@ -1,5 +1,6 @@
 #include "test/gpu/TestPrograms.h"
 
+#include "shoal/runtime/Library.h"
 #include "support/Elements.h"
 
 #include <numeric>
@@ -76,8 +77,6 @@ private:
   TestProgram test;
 };
 
-ElementType resultTypeOf(ElementType type) { return type == F64 ? F64 : F32; }
-
 Convolution randomConvolution(Builder &b) {
   Convolution op{.inputType = b.floatType()};
   (b.between(0, 1) ? op.featureGroups : op.batchGroups) = b.step();
@@ -98,7 +97,7 @@ Convolution randomConvolution(Builder &b) {
   }
   op.input = b.tensor(op.inputType, input);
   op.filter = b.tensor(op.inputType, filter);
-  op.result = b.tensor(resultTypeOf(op.inputType), result);
+  op.result = b.tensor(sumTypeOf(op.inputType), result);
   return op;
 }
 
@@ -149,10 +148,10 @@ TestProgram randomMatmuls(unsigned seed, int count) {
       op.batchShape.push_back(b.between(1, 3));
     op.lhs = b.matrix(op.inputType, op.batchShape, op.m, op.k);
     op.rhs = b.matrix(op.inputType, op.batchShape, op.k, op.n);
-    op.result = b.matrix(resultTypeOf(op.inputType), op.batchShape, op.m, op.n);
+    op.result = b.matrix(sumTypeOf(op.inputType), op.batchShape, op.m, op.n);
     if (!op.batchShape.empty() && index % 3 == 0)
       (op.accumulate ? op.result : op.rhs).batchStrides[0] = 0;
-    step.push_back({op});
+    step.push_back({op.toCall()});
   }
   return b.finish(step);
 }
@@ -161,7 +160,7 @@ TestProgram randomConvolutions(unsigned seed, int count) {
   Builder b(seed);
   Block step;
   for (int index = 0; index < count; ++index)
-    step.push_back({randomConvolution(b)});
+    step.push_back({randomConvolution(b).toCall()});
   return b.finish(step);
 }
 
@@ -185,13 +184,13 @@ TestProgram layerLoop(const Mesh &mesh) {
                          {inner},
                          {{indexed(shards, counter, shardBytes), weight, F32, rows, columns}}},
               "step.mlir:7:3"},
-             {multiply},
+             {multiply.toCall()},
              {Collective{.kind = ReduceScatter,
                          .axes = {inner},
                          .transfers = {{product, indexed(lastGradient, counter, -shardBytes), F32,
                                         rows, columns}},
                          .ticket = 0}},
-             {accumulate},
+             {accumulate.toCall()},
              {Wait{0}}};
   return b.finish(
       {{RankIndex{{0}, own}},

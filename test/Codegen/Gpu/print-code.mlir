@@ -40,11 +40,11 @@ func.func @main(%x: tensor<131073xf32>) -> tensor<131072xf32> {
 
 // -----
 
-// A warp sums a row, without shared memory.
+// A warp sums a row, in f32 and without shared memory.
 // CHECK-LABEL: kernel0: 1000 blocks of 256 threads, 0 bytes shared
 // CHECK:         ld.global.nc.v4.b32
-// CHECK-COUNT-10: shfl.sync
-// CHECK-NOT:     bar.sync
+// CHECK-COUNT-5: shfl.sync
+// CHECK-NOT:     {{bar.sync|shfl.sync|f64}}
 func.func @main(%x: tensor<8000x768xf32>) -> tensor<8000xf32> {
   %zero = stablehlo.constant dense<0.0> : tensor<f32>
   %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1]

@@ -100,14 +100,15 @@ def Prim_ConvolutionOp : Prim_Op<"convolution", [Pure]> {
   let description = [{
     `input_dims` and `result_dims` list the positions of (batch, feature, spatial...), and
     `filter_dims` those of (output feature, input feature, spatial...). The result's element type
-    is the accumulator's: f32 for bf16 and f16 operands, and otherwise the operands' own.
+    is the accumulator's: f32 for bf16 and f16 operands, and otherwise the operands' own. With
+    `relaxed`, a GPU may multiply f32 in TF32, and round the sums of 16-bit operands to their type.
   }];
   let arguments = (ins AnyStaticShapeTensor:$input, AnyStaticShapeTensor:$filter,
                        DenseI64ArrayAttr:$input_dims, DenseI64ArrayAttr:$filter_dims,
                        DenseI64ArrayAttr:$result_dims, DenseI64ArrayAttr:$strides,
                        DenseI64ArrayAttr:$low, DenseI64ArrayAttr:$high,
                        DenseI64ArrayAttr:$input_dilations, DenseI64ArrayAttr:$filter_dilations,
-                       I64Attr:$feature_groups, I64Attr:$batch_groups);
+                       I64Attr:$feature_groups, I64Attr:$batch_groups, UnitAttr:$relaxed);
   let results = (outs AnyStaticShapeTensor:$result);
   let assemblyFormat = "$input `,` $filter attr-dict `:` functional-type(operands, results)";
 }

@@ -8,6 +8,7 @@ import ml_dtypes
 import numpy as np
 import torch
 
+from ..on_cuda import allows_tf32
 from . import text
 from .text import Name, Shape, Type
 
@@ -27,7 +28,7 @@ def _comparison(direction: str) -> Callable[["Value", Operand], "Value"]:
 
 
 class Value:
-    __slots__ = ("dtype", "name", "reshaped_from", "shape", "stored")
+    __slots__ = ("dtype", "kept", "name", "reshaped_from", "shape", "stored")
 
     def __init__(self, name: Name) -> None:
         self.name = name
@@ -35,6 +36,8 @@ class Value:
         self.reshaped_from: Value | None = None
         # If it is best computed with its dimension 1 last: the tensor in that order.
         self.stored: Value | None = None
+        # On attention's logarithms: which weights its dropout has kept.
+        self.kept: Value | None = None
 
     @property
     def ndim(self) -> int:
@@ -55,6 +58,17 @@ class Value:
         moved = self.move(self.ndim - 1, 1)
         moved.stored = None if moved is self else self
         return moved
+
+    def to_memory(self, order: Dims) -> "Value":
+        """With its dimensions in that order, if one is given."""
+        is_channels_last = list(order) == _stored_order(self)
+        return self.channels_last() if is_channels_last else self.permute(order or range(self.ndim))
+
+    def from_memory(self, order: Dims) -> "Value":
+        """The reverse."""
+        if self.ndim > 3 and list(order) == _stored_order(self):
+            return self.channels_first()
+        return self.permute([order.index(dim) for dim in range(self.ndim)]) if order else self
 
     def widened(self) -> "Value":
         return self.to(math_type(self.dtype))
@@ -334,6 +348,13 @@ def concatenate(parts: Sequence[Value], dim: int) -> Value:
     return op("concatenate", parts, shape, attributes=f"dimension = {dim} : i64")
 
 
+def precision(operand: Value, kind: str) -> str:
+    """StableHLO's default lets a GPU round f32 operands. PyTorch's flags say whether it may."""
+    if operand.dtype != torch.float32 or (text.current().is_on_gpu and allows_tf32(kind)):
+        return ""
+    return ", precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]"
+
+
 def dot(
     a: Value, b: Value, summed: tuple[Dims, Dims], batch: tuple[Dims, Dims] = ((), ())
 ) -> Value:
@@ -349,5 +370,5 @@ def dot(
         lhs_contracting_dimensions=summed[0],
         rhs_contracting_dimensions=summed[1],
     )
-    attributes = f"dot_dimension_numbers = #stablehlo.dot<{numbers}>"
+    attributes = f"dot_dimension_numbers = #stablehlo.dot<{numbers}>" + precision(a, "matmul")
     return op("dot_general", [a, b], shape, math_type(a.dtype), attributes)

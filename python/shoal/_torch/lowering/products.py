@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from . import hlo
+from . import hlo, text
 from .hlo import Dims, Value
 from .table import each, lowers
 
@@ -83,10 +83,12 @@ def _convolve(
         f"window_strides = {hlo.array(strides)}, padding = {hlo.pairs(low, high)}, "
         f"lhs_dilation = {hlo.array(lhs_dilations)}, rhs_dilation = {hlo.array(rhs_dilations)}, "
         f"feature_group_count = {window.get('feature_groups', 1)} : i64, "
-        f"batch_group_count = {window.get('batch_groups', 1)} : i64"
+        f"batch_group_count = {window.get('batch_groups', 1)} : i64{hlo.precision(lhs, 'conv')}"
     )
     operands, stored = [lhs.channels_last(), rhs.channels_last()], [shape[0], *shape[2:], shape[1]]
-    result = hlo.op("convolution", operands, stored, hlo.math_type(lhs.dtype), attributes)
+    # cuDNN writes only the operands' type.
+    dtype = lhs.dtype if text.current().is_on_gpu else hlo.math_type(lhs.dtype)
+    result = hlo.op("convolution", operands, stored, dtype, attributes)
     # A weight's gradient must end in the weight's own order.
     return result.move(result.ndim - 1, 1) if layouts[2] == "fb" else result.channels_first()
 

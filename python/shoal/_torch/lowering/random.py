@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -38,9 +38,15 @@ def advance(key: Value) -> Value:
 class Stream:
     """The numbers of one op in one step."""
 
-    def __init__(self, key: Value, number: int) -> None:
+    def __init__(self, start: Callable[[], tuple[Value, int]]) -> None:
+        """`start` gives the step's key and the op's number, and is called only if the op draws."""
+        self._start = start
+
+    @functools.cached_property
+    def _key(self) -> Value:
+        key, number = self._start()
         seed, steps = (key.slice(0, at, at + 1).reshape(()).to(torch.uint64) for at in (0, 1))
-        self._key = _mix64(_mix64(_mix64(seed) + steps) + number)
+        return _mix64(_mix64(_mix64(seed) + steps) + number)
 
     def bits(self, shape: Shape) -> Value:
         self._key = _mix64(self._key + 0x9E3779B97F4A7C15)

@@ -48,7 +48,7 @@ def each(values: int | Sequence[int], count: int) -> list[int]:
 def literal(tensor: torch.Tensor) -> Value:
     """A real tensor's values."""
     with outside_trace():
-        flat = tensor.detach().reshape(-1).clone(memory_format=torch.contiguous_format)
+        flat = tensor.detach().cpu().reshape(-1).clone(memory_format=torch.contiguous_format)
         if flat.numel() == 1:
             return hlo.full(flat.item(), tensor.shape, tensor.dtype)
         data = flat.view(torch.uint8).numpy().tobytes() if flat.numel() else b""

@@ -67,7 +67,10 @@ class Function:
         self.place: Place | None = None
         # The values that some op takes.
         self.used: set[str] = set()
+        # Whether the op that is being lowered runs on a GPU.
+        self.is_on_gpu = False
         self._arguments: list[tuple[Name, str, str | None]] = []
+        self._results: list[tuple[Name, str]] = []
         self._blocks = [_Block([], {})]
         self._count = 0
         self._locations: dict[Place, int] = {}
@@ -76,10 +79,18 @@ class Function:
     def argument_count(self) -> int:
         return len(self._arguments)
 
-    def add_argument(self, type: Type, name: str, role: str | None = None) -> Name:
-        argument = Name(f"%arg{len(self._arguments)}", type)
-        self._arguments.append((argument, name, role))
+    def add_argument(
+        self, type: Type, name: str, role: str | None = None, order: Sequence[int] = ()
+    ) -> Name:
+        """The value has its dimensions in that order."""
+        shape = tuple(type.shape[dim] for dim in order) or type.shape
+        argument = Name(f"%arg{len(self._arguments)}", Type(shape, type.dtype))
+        self._arguments.append((argument, _marks(name, order), role))
         return argument
+
+    def add_result(self, value: Name, name: str, order: Sequence[int] = ()) -> int:
+        self._results.append((value, _marks(name, order)))
+        return len(self._results) - 1
 
     def add_op(
         self,
@@ -113,16 +124,15 @@ class Function:
         ending = f"{_list(each.text for each in results)} : {_list(each.type for each in results)}"
         return f"{{\n  ^bb0({header}):\n{lines}    stablehlo.return {ending}\n  }}"
 
-    def finish(self, results: Sequence[tuple[Name, str]], state: Mapping[int, int]) -> str:
+    def finish(self, state: Mapping[int, int]) -> str:
         arguments = []
-        for number, (argument, name, role) in enumerate(self._arguments):
-            marks = f"shoal.name = {quote(name)}"
+        for number, (argument, marks, role) in enumerate(self._arguments):
             if number in state:
                 marks += f", tf.aliasing_output = {state[number]} : i32"
                 marks += f", shoal.role = {quote(role)}" if role else ""
             arguments.append(f"\n    {argument.text}: {argument.type} {{{marks}}}")
-        types = [f"\n    {value.type} {{shoal.name = {quote(name)}}}" for value, name in results]
-        values = [value for value, _ in results]
+        types = [f"\n    {value.type} {{{marks}}}" for value, marks in self._results]
+        values = [value for value, _ in self._results]
         returned = f" {_list(v.text for v in values)} : {_list(v.type for v in values)}"
         return "".join(
             [
@@ -139,6 +149,12 @@ class Function:
     def _fresh(self, type: Type) -> Name:
         self._count += 1
         return Name(f"%{self._count}", type)
+
+
+def _marks(name: str, order: Sequence[int]) -> str:
+    return f"shoal.name = {quote(name)}" + f", shoal.order = array<i64: {_list(order)}>" * bool(
+        order
+    )
 
 
 def _list(items: Any) -> str:

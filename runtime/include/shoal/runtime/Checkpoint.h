@@ -88,6 +88,12 @@ public:
   /// run is saving to. The executor and the job must outlive the saver.
   static Result<std::unique_ptr<CheckpointSaver>> open(const std::string &folder,
                                                        Executor &executor, Job &job);
+  /// Fills a region from what a local rank holds of an argument. Several threads may call at once.
+  using ShardReader =
+      std::function<Status(int64_t argument, int64_t rank, std::byte *, const Region &)>;
+  /// Likewise, for a program whose arguments lie elsewhere.
+  static Result<std::unique_ptr<CheckpointSaver>>
+  open(const std::string &folder, const Program &program, ShardReader reader, Job &job);
   virtual ~CheckpointSaver() = default;
 
   /// The host memory that `start` takes for its copy, in a process that holds these ranks.

@@ -1,37 +1,14 @@
-// Runs a program's step on the ranks of this process.
+// Runs one program on the ranks of this process, in memory of its own.
 #ifndef SHOAL_RUNTIME_EXECUTOR_H
 #define SHOAL_RUNTIME_EXECUTOR_H
 
-#include "shoal/runtime/Job.h"
-
-#include <cstddef>
-#include <functional>
+#include "shoal/runtime/Team.h"
 
 namespace shoal::runtime {
-
-struct ExecutorOptions {
-  /// Per rank. A run repeats bit for bit on the same number.
-  int64_t threads = 1;
-  double timeoutSeconds = defaultTimeoutSeconds;
-  /// Starts the arenas as 0xFF bytes, which are NaN in every float type, instead of zeros.
-  bool poison = false;
-  /// Takes host memory only as it is first written, and not before the first step.
-  bool lazyPages = false;
-  /// Records when each instruction of a step runs.
-  bool recordsTimings = false;
-  /// Host memory that the caller needs besides, for the check that everything fits.
-  int64_t reservedBytes = 0;
-};
 
 /// A range of one rank's arena.
 struct ArenaRange {
   int64_t rank = 0, offsetBytes = 0, sizeBytes = 0;
-};
-
-/// One run of an instruction that holds no others. Times count from the start of the step.
-struct Timing {
-  const Instruction *instruction = nullptr;
-  double startSeconds = 0, endSeconds = 0;
 };
 
 /// Owns an arena for each local rank, which need not be host memory. Between steps, `read` and
@@ -52,13 +29,17 @@ public:
   /// error, the arenas hold nothing of use.
   virtual Status step(int64_t number) = 0;
 
-  /// What a local rank recorded in the last step, if it was asked to and its executor can.
+  /// What a local rank recorded in the last step, if it was asked to.
   virtual std::span<const Timing> timings(int64_t rank) const { return {}; }
 };
 
 /// The program and the job must outlive the executor. Every process of the job calls this.
 Result<std::unique_ptr<Executor>> createCpuExecutor(const Program &program, Job &job,
                                                     const ExecutorOptions &options);
+
+/// Likewise, on a team that is there.
+Result<std::unique_ptr<Executor>> createExecutorOn(std::shared_ptr<Team> team,
+                                                   const Program &program);
 
 /// Checks all that an executor relies on: that indices, addresses and sizes are in range, and that
 /// shapes agree. It cannot see into kernels.

@@ -18,6 +18,16 @@ public:
   virtual int64_t deviceOf(int64_t rank) const = 0;
 };
 
+struct GpuTeamOptions {
+  /// The GPU of the first local rank; the others take those after it, in turn. By default the
+  /// ranks of a machine are dealt to its GPUs.
+  std::optional<int64_t> firstDevice;
+  Remark remark;
+  /// If set, a thread watches the work that is under way between calls. When a collective fails or
+  /// times out, it calls this, and then aborts the work, whose results are of no use.
+  std::function<void(const Status &)> onFailure;
+};
+
 class GpuModule {
 public:
   virtual ~GpuModule() = default;
@@ -30,12 +40,16 @@ public:
   virtual Result<std::string> nativeTarget() const = 0;
   virtual Result<std::shared_ptr<Device>> openDevice(int64_t index) const = 0;
 
-  /// As createCpuExecutor. The ranks of a machine are dealt to its GPUs in turn; if any two share
-  /// one, all ranks exchange through host memory instead of NCCL. The executor changes the
-  /// current device of the threads that call it.
-  virtual Result<std::unique_ptr<Executor>> createExecutor(const Program &program, Job &job,
-                                                           const ExecutorOptions &options,
-                                                           const Remark &remark) const = 0;
+  /// As createCpuTeam. If any two ranks share a GPU, all exchange through host memory instead of
+  /// NCCL.
+  virtual Result<std::shared_ptr<Team>> createTeam(Job &job, const Mesh &mesh,
+                                                   const ExecutorOptions &options,
+                                                   const GpuTeamOptions &gpuOptions) const = 0;
+
+  /// As createCpuExecutor.
+  Result<std::unique_ptr<Executor>> createExecutor(const Program &program, Job &job,
+                                                   const ExecutorOptions &options,
+                                                   const Remark &remark) const;
 
   /// Every process of the job calls this, and the job must outlive the result. `devices` names the
   /// GPU of each local rank, or is empty to place them as an executor does.
@@ -46,6 +60,9 @@ public:
 /// Fails, in one line, unless there is a module, a driver and a GPU. The module is never unloaded.
 /// The environment variable SHOAL_CUDA_MODULE names a file to load in place of the usual one.
 Result<const GpuModule *> loadGpuModule();
+
+/// Writes a warning to standard error.
+void printRemark(const std::string &line);
 
 /// On CPUs or on GPUs, whichever the program is compiled for. Remarks go to standard error.
 Result<std::unique_ptr<Executor>> createExecutor(const Program &program, Job &job,

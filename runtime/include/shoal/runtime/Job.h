@@ -49,6 +49,8 @@ public:
   /// Whether `agree` has returned an error, which all processes then know.
   bool hasAgreedToFail() const { return agreedToFail; }
 
+  /// Refuses fewer ranks than processes.
+  Status checkRanks(int64_t ranks) const;
   /// Ranks are dealt to processes in consecutive runs, as evenly as can be.
   RankRange ranksOf(int64_t process, int64_t ranks) const;
   int64_t processOf(int64_t rank, int64_t ranks) const;

@@ -28,17 +28,19 @@ struct Plan {
   std::vector<int64_t> sentBytesByAxis;
   /// 2MNK over contractions and convolutions.
   int64_t matmulFlops = 0;
-  /// The arena and the constants.
+  /// The arena, which holds the libraries' workspaces, the constants and the packing buffer.
   int64_t peakBytes = 0;
   /// Distinct kernels.
   int64_t kernels = 0;
-  int64_t launches = 0;
+  int64_t launches = 0, libraryCalls = 0;
+  /// What generated kernels and copies read and write.
+  int64_t kernelBytes = 0;
 };
 
 Plan computePlan(const Program &program);
 
-int64_t flopsOf(const Matmul &op);
-int64_t flopsOf(const Convolution &op);
+/// The buffer in which a GPU rank packs and combines what its collectives send.
+int64_t packingBytesOf(const Program &program);
 /// What the busiest rank of a ring sends.
 int64_t sentBytesOf(const Collective &op, const std::vector<MeshAxis> &mesh);
 

@@ -20,8 +20,9 @@ struct PredictedEvent {
 /// The body of a While counts once, and a Case as its slowest branch.
 struct Prediction {
   double seconds = 0;
-  /// The part of it in which the rank only communicates or waits.
-  double exposedSeconds = 0;
+  /// Adds up to `seconds`: "kernels", "collectives" while the rank only communicates or waits, and
+  /// each kind of library call.
+  std::map<std::string, double> secondsByKind{{"kernels", 0}, {"collectives", 0}, {"matmul", 0}};
   std::vector<PredictedEvent> events;
 };
 

@@ -1,8 +1,10 @@
 // A compiled step: the one thing that the compiler and the runtime share.
+// A new member needs a default, and a tag in runtime/io/ProgramFields.h.
 #ifndef SHOAL_RUNTIME_PROGRAM_H
 #define SHOAL_RUNTIME_PROGRAM_H
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -35,7 +37,7 @@ struct MeshAxis {
 
 /// One split dimension of a tensor. The dimension is outer x size x inner, and `size` is dealt to
 /// the ranks along `axes` (ascending; the first is slowest) in pieces of ceil(size / ranks). Every
-/// rank holds a full piece, row-major; what lies past `size` is padding, and may hold anything.
+/// rank holds a full piece; what lies past `size` is padding, and may hold anything.
 struct Split {
   int64_t dim = 0;
   int64_t outer = 1;
@@ -56,6 +58,8 @@ struct TensorInfo {
   std::vector<Split> splits;
   /// Where the local shard lies in each rank's arena.
   int64_t offsetBytes = 0;
+  /// The dimensions as they lie in memory, slowest first; empty for row-major.
+  std::vector<int64_t> order;
 };
 
 /// A step leaves an argument as it found it, unless it is state.
@@ -116,36 +120,28 @@ struct Copy {
   int64_t sizeBytes = 0;
 };
 
-/// Strides count elements. One of a matrix's two strides is 1.
-struct Matrix {
-  Address address;
-  int64_t rowStride = 0, columnStride = 0;
-  std::vector<int64_t> batchStrides;
-};
-
-/// result[m, n] (+)= lhs[m, k] x rhs[k, n] at each batch index. Inputs are F64 with an F64 result,
-/// or F32, BF16 or F16 with an F32 result.
-struct Matmul {
-  ElementType inputType = ElementType::F32;
-  std::vector<int64_t> batchShape;
-  int64_t m = 0, n = 0, k = 0;
-  Matrix lhs, rhs, result;
-  bool accumulate = false;
-};
-
-/// Dimensions are in the order (batch, feature, spatial...), or for the filter (output feature,
-/// input feature, spatial...). Strides count elements, and may be in any order.
-struct StridedTensor {
+/// A strided tensor that a library call reads, writes, or both. Strides count elements.
+struct CallOperand {
+  std::string name;
+  ElementType type = ElementType::F32;
   Address address;
   std::vector<int64_t> shape, strides;
+  bool isRead = true, isWritten = false;
 };
 
-/// StableHLO's convolution, without window reversal. Types are as for Matmul.
-struct Convolution {
-  ElementType inputType = ElementType::F32;
-  StridedTensor input, filter, result;
-  std::vector<int64_t> windowStrides, lowPadding, inputDilations, filterDilations;
-  int64_t featureGroups = 1, batchGroups = 1;
+using CallAttribute = std::variant<int64_t, double, std::vector<int64_t>>;
+
+/// Work for a tuned library. Library.h says what each name means; whatever only schedules, plans or
+/// reports a call needs no more than is here.
+struct LibraryCall {
+  /// The kind of work, and perhaps a dot and its form: "matmul", "convolution.forward".
+  std::string name;
+  std::map<std::string, CallAttribute> attributes;
+  std::vector<CallOperand> operands;
+  /// Memory that the call may use while it runs.
+  Address workspace;
+  int64_t workspaceBytes = 0;
+  int64_t flops = 0;
 };
 
 enum class CollectiveKind : uint8_t {
@@ -227,7 +223,7 @@ struct Case {
 };
 
 struct Instruction {
-  std::variant<Launch, Copy, Matmul, Convolution, Collective, Wait, RankIndex, For, While, Case> op;
+  std::variant<Launch, Copy, LibraryCall, Collective, Wait, RankIndex, For, While, Case> op;
   /// Where in the user's file it comes from, as "file:line:column", or empty.
   std::string location;
 };
@@ -240,6 +236,8 @@ struct Program {
   std::vector<std::string> cpuFeatures;
   /// The strategy's name, for reports.
   std::string strategy;
+  /// The arena is one range of addresses: first the arguments, which a caller may keep elsewhere,
+  /// and then all that lives only during a step.
   int64_t arenaBytes = 0;
   /// Loaded at an address aligned to 64 bytes (on a GPU, 256), as the arena is.
   std::vector<uint8_t> constants;

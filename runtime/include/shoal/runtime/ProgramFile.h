@@ -9,10 +9,11 @@
 
 namespace shoal::runtime {
 
-constexpr uint32_t programFormatVersion = 1;
+constexpr uint32_t programFormatVersion = 2;
 
 std::string encodeProgram(const Program &program);
-/// Refuses another version, a damaged file, and a program that is not valid.
+/// Reads every version up to this one. Refuses a later one, a damaged file, and a program that is
+/// not valid.
 Result<Program> decodeProgram(std::string_view bytes);
 
 /// Whether the path ends in .shoal, or the file begins as a compiled program does.

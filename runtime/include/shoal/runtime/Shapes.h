@@ -15,6 +15,9 @@ using Mesh = std::vector<MeshAxis>;
 inline int64_t ceilDiv(int64_t a, int64_t b) { return a / b + (a % b > 0 ? 1 : 0); }
 inline int64_t roundUp(int64_t a, int64_t multiple) { return ceilDiv(a, multiple) * multiple; }
 
+/// The largest int64_t, if the product is more.
+int64_t saturatingProduct(std::initializer_list<int64_t> factors);
+
 int64_t elementBytes(ElementType type);
 bool isFloat(ElementType type);
 
@@ -50,6 +53,12 @@ int64_t globalBytes(const TensorInfo &tensor);
 
 /// The user's name for an argument if no other has it too, and else "arg3".
 std::string uniqueNameOf(const Signature &signature, size_t argument);
+
+inline bool holdsBlocks(const Instruction &instruction) {
+  return std::holds_alternative<For>(instruction.op) ||
+         std::holds_alternative<While>(instruction.op) ||
+         std::holds_alternative<Case>(instruction.op);
+}
 
 /// Calls `visit` on each instruction of the block and of the blocks nested in it, in order.
 template <typename Visitor>

@@ -29,8 +29,14 @@ struct Region {
   int64_t offsetBytes = 0;
   Shape strideBytes;
 
-  /// Row-major, with no gaps.
-  static Region dense(Box box, ElementType type, int64_t offsetBytes = 0);
+  /// With no gaps; row-major, unless `order` lists the dimensions from the slowest.
+  static Region dense(Box box, ElementType type, int64_t offsetBytes = 0, const Shape &order = {});
+  /// The same box in the same order, from offset 0 and with no gaps.
+  Region packed() const;
+  /// The dimensions, from the slowest.
+  Shape order() const;
+  /// The same bytes, with dimension `dims[i]` in place i.
+  Region permuted(const Shape &dims) const;
   /// The same layout, for a box inside this one.
   Region narrow(const Box &part) const;
   int64_t sizeBytes() const { return elementCount(box.size) * elementBytes; }

@@ -7,6 +7,10 @@
 
 namespace shoal::runtime {
 
+/// Sets all of a rank's shard in host memory but its padding.
+Status fillShard(std::byte *shard, const TensorInfo &tensor, const Mesh &mesh, int64_t rank,
+                 const TensorSource &source);
+
 /// Has each local rank take its own shard of each argument whose source is not empty.
 Status setArguments(Executor &executor, std::span<const TensorSource> sources);
 
