@@ -5,6 +5,12 @@ project(Shoal VERSION 0.1.0 LANGUAGES C CXX)
 include(cmake/Defaults.cmake)
 include(cmake/Ccache.cmake)
 include(cmake/Mlir.cmake)
+option(SHOAL_SELF_CONTAINED "Need no library of the system's but glibc; utils/wheel sets it up" OFF)
+if(SHOAL_SELF_CONTAINED)
+  include(cmake/SelfContained.cmake)
+else()
+  target_link_libraries(ShoalMlir INTERFACE MLIR LLVM)
+endif()
 
 enable_testing()
 

@@ -16,7 +16,6 @@ add_library(ShoalMlir INTERFACE)
 target_include_directories(ShoalMlir INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(ShoalMlir SYSTEM INTERFACE
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
-target_link_libraries(ShoalMlir INTERFACE MLIR LLVM)
 # Lets ccache reuse objects across rebuilds of the precompiled header.
 target_compile_options(ShoalMlir INTERFACE
   "$<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>>")

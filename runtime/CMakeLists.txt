@@ -130,12 +130,24 @@ endif()
 add_library(ShoalPlainGemm OBJECT kernels/cpu/PlainGemm.cpp)
 target_link_libraries(ShoalPlainGemm PRIVATE ShoalProgram ShoalRuntimePrivate)
 
+# Only the self-contained wheel uses these; every build compiles them, so that they keep up.
+add_library(ShoalLoadMpi OBJECT collectives/mpi/LoadMpi.cpp collectives/mpi/Module.cpp)
+target_link_libraries(ShoalLoadMpi PRIVATE ShoalProgram ShoalRuntimePrivate)
 if(SHOAL_MPI AND MPI_C_FOUND)
-  target_sources(ShoalRuntime PRIVATE collectives/mpi/MpiCollectives.cpp collectives/mpi/MpiJob.cpp
+  set(with_mpi ShoalRuntime)
+  if(SHOAL_MPI_MODULE)
+    set(with_mpi ShoalMpi)
+    target_sources(ShoalRuntime PRIVATE collectives/mpi/LoadMpi.cpp)
+    add_library(ShoalMpi MODULE collectives/mpi/Module.cpp)
+    target_link_libraries(ShoalMpi PRIVATE ShoalRuntime ShoalRuntimePrivate)
+    # Else its own joinMpiJob would lose to one that the process has.
+    target_link_options(ShoalMpi PRIVATE LINKER:--no-undefined,--exclude-libs,ALL,-Bsymbolic)
+  endif()
+  target_sources(${with_mpi} PRIVATE collectives/mpi/MpiCollectives.cpp collectives/mpi/MpiJob.cpp
     collectives/mpi/Network.cpp collectives/mpi/Relay.cpp)
-  target_compile_definitions(ShoalRuntime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_compile_definitions(${with_mpi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   # By path once installed, so that a project need not look for MPI itself.
-  target_link_libraries(ShoalRuntime PRIVATE $<BUILD_INTERFACE:MPI::MPI_C> ${MPI_C_LIBRARIES})
+  target_link_libraries(${with_mpi} PRIVATE $<BUILD_INTERFACE:MPI::MPI_C> ${MPI_C_LIBRARIES})
 else()
   target_sources(ShoalRuntime PRIVATE collectives/mpi/NoMpi.cpp)
 endif()

@@ -15,6 +15,8 @@ if(JEMALLOC_LIBRARY)
   target_link_libraries(shoal-run PRIVATE ${JEMALLOC_LIBRARY})
 endif()
 
+add_subdirectory(shoal-tools)
+
 add_library(ShoalPlugin MODULE plugin/Plugin.cpp)
 target_link_libraries(ShoalPlugin PRIVATE ShoalPipelines)
 target_link_options(ShoalPlugin PRIVATE LINKER:--as-needed)

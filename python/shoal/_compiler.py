@@ -97,7 +97,7 @@ def _file_content(flag: str) -> str:
 @functools.cache
 def _describe_compiler() -> str:
     """The tool, and what it knows of this machine: `auto` plans for the memory that there is."""
-    tool = _tools.path_of("shoal-run").stat()
+    tool = _tools.PROGRAM.stat()
     facts = [f"{tool.st_size} {tool.st_mtime_ns}"]
     for path, pattern in [
         ("/proc/cpuinfo", r"^(?:model name|flags|Features).*"),

@@ -11,14 +11,12 @@ from typing import NoReturn
 from ._errors import ShoalError
 
 PACKAGE = Path(__file__).parent
+# It is whichever tool its first argument names.
+PROGRAM = PACKAGE / "_bundled/bin/shoal-tools"
 # With these, a tool would take itself for one of the job's processes.
 _LAUNCHER_VARIABLES = re.compile(r"(OMPI|PMIX?|SLURM|TORCHELASTIC)_.*|(LOCAL_)?(RANK|WORLD_SIZE)")
 _LOADER_FAILED = 127
 _DEBIAN_PACKAGES = "libmlir-22 lld-22 libdnnl2 libjemalloc2 libopenblas0 libopenmpi3"
-
-
-def path_of(tool: str) -> Path:
-    return PACKAGE / "_bundled/bin" / tool
 
 
 def offer_gpu_module() -> None:
@@ -43,7 +41,8 @@ def run(tool: str, arguments: Sequence[str], folder: Path) -> subprocess.Complet
         name: value for name, value in os.environ.items() if not _LAUNCHER_VARIABLES.fullmatch(name)
     }
     done = subprocess.run(
-        [path_of(tool), *arguments],
+        [tool, *arguments],
+        executable=PROGRAM,
         cwd=folder,
         env=environment,
         stdin=subprocess.DEVNULL,
@@ -63,13 +62,13 @@ def run(tool: str, arguments: Sequence[str], folder: Path) -> subprocess.Complet
 
 def main() -> NoReturn:
     """Becomes the tool that this process was started as."""
-    tool = path_of(Path(sys.argv[0]).name)
+    tool = Path(sys.argv[0]).name
     # The loader then only lists the libraries, and marks those that it cannot find.
     libraries = subprocess.run(
-        [tool], env=os.environ | {"LD_TRACE_LOADED_OBJECTS": "1"}, capture_output=True, text=True
+        [PROGRAM], env=os.environ | {"LD_TRACE_LOADED_OBJECTS": "1"}, capture_output=True, text=True
     )
     listing = libraries.stdout.replace(" => not found", ": cannot open shared object file")
     if advice := explain_missing_library(listing):
-        print(f"{tool.name}: error: {advice}", file=sys.stderr)
+        print(f"{tool}: error: {advice}", file=sys.stderr)
         sys.exit(_LOADER_FAILED)
-    os.execv(tool, [tool.name, *sys.argv[1:]])
+    os.execv(PROGRAM, [tool, *sys.argv[1:]])

@@ -33,7 +33,8 @@ Result<const GpuModule *> loadGpuModule() {
   if (!library)
     return makeError(
         "cannot load Shoal's CUDA module: ", printable(dlerror()),
-        "; it is built where CMake finds CUDA 13, NCCL and cuDNN, and SHOAL_CUDA is ON");
+        "; it needs CUDA 13, NCCL and cuDNN, which `pip install shoal[cuda]` brings, and a build "
+        "that has found them");
   // The number rises whenever a type that crosses into the module changes.
   auto entry = reinterpret_cast<const GpuModule *(*)()>(dlsym(library, "shoalGpuModule2"));
   if (!entry)

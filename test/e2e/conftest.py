@@ -16,11 +16,12 @@ def shoal(tmp_path: Path) -> Shoal:
 
 @pytest.fixture
 def gpu(shoal: Shoal, monkeypatch: pytest.MonkeyPatch) -> Shoal:
-    """The tools, with the test double of CUDA behind `--backend nccl`."""
-    if not DOUBLE.exists():
-        pytest.skip("this build has no GPU back end")
-    monkeypatch.setitem(ENVIRONMENT, "SHOAL_CUDA_MODULE", str(DOUBLE))
-    monkeypatch.setitem(ENVIRONMENT, "SHOAL_HOST_TWIN", "1")
+    """The tools, with the test double of CUDA behind `--backend nccl`, or under gpu-check a GPU."""
+    if ENVIRONMENT.get("SHOAL_REAL_GPU") != "1":
+        if not DOUBLE.exists():
+            pytest.skip("this build has no GPU back end")
+        monkeypatch.setitem(ENVIRONMENT, "SHOAL_CUDA_MODULE", str(DOUBLE))
+        monkeypatch.setitem(ENVIRONMENT, "SHOAL_HOST_TWIN", "1")
     # NVIDIA's own switch, since the expected results are a CPU's.
     monkeypatch.setitem(ENVIRONMENT, "NVIDIA_TF32_OVERRIDE", "0")
     return shoal

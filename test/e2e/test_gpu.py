@@ -1,4 +1,4 @@
-"""`--backend nccl`, against the test double of CUDA: no test here uses a GPU."""
+"""`--backend nccl`, against the test double of CUDA."""
 
 import ctypes
 import json
@@ -101,18 +101,12 @@ def test_a_lost_rank_is_an_error(
     assert cause in message
 
 
-def test_gpu_check_passes_only_right_results(gpu: Shoal) -> None:
-    kit = gpu.folder / "kit"
-    check = [ROOT / "utils/gpu-check", "--kit", kit, "--build", TOOLS.parent]
+def test_gpu_check_needs_a_kit_and_fails_with_its_stage(shoal: Shoal) -> None:
+    check = [ROOT / "utils/gpu-check", "--kit", kit := shoal.path("tar.xz")]
     assert "--prepare" in launch(*check).stderr
-    succeed(*check, "--prepare", "--cases", "half_precision")
-    assert "2 of 2 programs" in succeed(*check, "programs")
-
-    expected = kit / "cases/half_precision/expected.safetensors"
-    expected.write_bytes(expected.read_bytes()[:-1] + b"\x70")
-    done = launch(*check, "programs")
-    assert done.returncode == 1
-    assert "0 of 2 programs" in done.stdout
+    succeed("tar", "-cJf", kit, "-T", "/dev/null")
+    done = launch(*check, "compare", "--workloads", "unknown")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "gpu-check: compare failed")
 
 
 @without_driver

@@ -44,7 +44,7 @@ def test_the_installed_package_trains(run, environment, tmp_path):
 
 
 def test_a_missing_library_is_named_with_its_package(run, environment):
-    [tool] = environment.glob("lib/*/site-packages/shoal/_bundled/bin/shoal-opt")
+    [tool] = environment.glob("lib/*/site-packages/shoal/_bundled/bin/shoal-tools")
     whole = tool.read_bytes()
     tool.write_bytes(whole.replace(b"libMLIR.so.22.1\0", b"libMLIR.so.99.1\0"))
     try:

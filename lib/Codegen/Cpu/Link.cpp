@@ -39,7 +39,8 @@ Expected<std::vector<uint8_t>> shoal::codegen::linkSharedObject(ArrayRef<ObjectC
                              "); set TMPDIR to a folder that can be written");
   scope_exit removeFolder([&] { std::ignore = sys::fs::remove_directories(folder); });
   std::string output = (folder + "/kernels.so").str(), log = (folder + "/log").str();
-  std::vector<std::string> arguments{*linker, "-shared", "-z", "noexecstack", "-o", output};
+  // The first word tells lld, and a program that holds it, which linker to be.
+  std::vector<std::string> arguments{"ld.lld", "-shared", "-z", "noexecstack", "-o", output};
   for (auto [number, object] : enumerate(objects)) {
     arguments.push_back((folder + "/" + Twine(number) + ".o").str());
     if (Error error = writeFile(arguments.back(), object))

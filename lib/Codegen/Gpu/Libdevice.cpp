@@ -24,6 +24,11 @@ static std::vector<std::string> listToolkits() {
       nvcc && !sys::fs::real_path(*nvcc, program))
     toolkits.insert(toolkits.begin(),
                     sys::path::parent_path(sys::path::parent_path(program)).str());
+  // The wheel has its own.
+  std::string own = sys::fs::getMainExecutable(nullptr, nullptr);
+  own = sys::path::parent_path(sys::path::parent_path(own)).str();
+  if (sys::fs::exists(own + "/" + pathInToolkit))
+    return {own};
   return toolkits;
 }
 
