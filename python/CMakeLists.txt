@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-set(sources native/BindPool.cpp native/Module.cpp native/Pool.cpp native/Runner.cpp)
+set(sources native/BindPool.cpp native/Module.cpp native/Pool.cpp native/Runner.cpp native/Save.cpp)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
 set(modules _native)
 

@@ -1,4 +1,7 @@
-"""Four training steps of the sizes that people run on one H100, written as they write them."""
+"""Four training steps of the sizes that people run on one H100, written as they write them.
+
+A tiny one has toy sizes, and one layer unless it is deep.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -45,20 +48,20 @@ class Gpt2(nn.Module):
         return functional.cross_entropy(logits.flatten(0, 1), labels.flatten())
 
 
-def gpt2(tiny: bool) -> Workload:
+def gpt2(tiny: bool, is_deep: bool = False) -> Workload:
     """GPT-2 124M with its real vocabulary, which 8 does not divide; 16 x 1,024 tokens."""
     vocabulary, rows, tokens = (101, 2, 16) if tiny else (50257, 16, 1024)
-    model = Gpt2(vocabulary, *((32, 2, 1) if tiny else (768, 12, 12)), tokens)
+    model = Gpt2(vocabulary, *((32, 2, 12 if is_deep else 1) if tiny else (768, 12, 12)), tokens)
     text = torch.randint(vocabulary, (rows, tokens + 1))
     batch = {"ids": text[:, :-1].contiguous(), "labels": text[:, 1:].contiguous()}
     return Workload(model, batch, lambda model, batch: model(**batch))
 
 
-def llama(tiny: bool) -> Workload:
+def llama(tiny: bool, is_deep: bool = False) -> Workload:
     """transformers' Llama in the shape of Llama 3.2 1B; 4 x 2,048 tokens."""
     import transformers
 
-    sizes = (101, 32, 64, 1, 4, 2) if tiny else (128256, 2048, 8192, 16, 32, 8)
+    sizes = (101, 32, 64, 16 if is_deep else 1, 4, 2) if tiny else (128256, 2048, 8192, 16, 32, 8)
     names = "vocab_size hidden_size intermediate_size num_hidden_layers num_attention_heads"
     config = transformers.LlamaConfig(
         **dict(zip([*names.split(), "num_key_value_heads"], sizes, strict=True)),
@@ -72,13 +75,13 @@ def llama(tiny: bool) -> Workload:
     )
 
 
-def bert(tiny: bool) -> Workload:
+def bert(tiny: bool, is_deep: bool = False) -> Workload:
     """transformers' BERT-base classifier, with dropout and padded rows; 64 x 512 tokens."""
     import transformers
 
     small = {
         "hidden_size": 32,
-        "num_hidden_layers": 1,
+        "num_hidden_layers": 12 if is_deep else 1,
         "num_attention_heads": 2,
         "intermediate_size": 64,
     }
@@ -92,11 +95,11 @@ def bert(tiny: bool) -> Workload:
     return Workload(model, batch, lambda model, batch: model(**batch).loss)
 
 
-def resnet(tiny: bool) -> Workload:
+def resnet(tiny: bool, is_deep: bool = False) -> Workload:
     """torchvision's ResNet-50, channels last; 256 images of 224 x 224."""
     import torchvision
 
-    model = (torchvision.models.resnet18 if tiny else torchvision.models.resnet50)()
+    model = (torchvision.models.resnet18 if tiny and not is_deep else torchvision.models.resnet50)()
     model = model.to(memory_format=torch.channels_last)
     rows, pixels = (4, 32) if tiny else (256, 224)
     images = torch.randn(rows, 3, pixels, pixels).to(memory_format=torch.channels_last)

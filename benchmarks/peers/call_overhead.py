@@ -24,8 +24,8 @@ def seconds_of(work: Callable[..., Any], *args: Any) -> float:
 
 def report(name: str, call: Callable[[], float]) -> None:
     inside: list[float] = []
-    native = _native.Ranks.step
-    with mock.patch.object(_native.Ranks, "step", lambda *a: inside.append(seconds_of(native, *a))):
+    native = _native.Runner.run
+    with mock.patch.object(_native.Runner, "run", lambda *a: inside.append(seconds_of(native, *a))):
         whole = [seconds_of(call) for _ in range(WARM_UP_STEPS + STEPS)]
     pairs = list(zip(whole, inside, strict=True))[WARM_UP_STEPS:]
     extra = statistics.median(total - step for total, step in pairs)

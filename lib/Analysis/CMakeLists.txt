@@ -1,5 +1,6 @@
 shoal_library(ShoalAnalysis
   BatchAnalysis.cpp
+  BatchCuts.cpp
   Carries.cpp
   Dataflow.cpp
   DimensionClass.cpp

@@ -1,6 +1,7 @@
 #include "PassSupport.h"
 
 #include "shoal/Analysis/BatchAnalysis.h"
+#include "shoal/Analysis/BatchCuts.h"
 
 using namespace mlir;
 
@@ -79,6 +80,15 @@ struct FindBatchPass : impl::FindBatchPassBase<FindBatchPass> {
     if (failed(named))
       return failure();
     RuleCache rules;
+    auto isInParts = [&](const ValuePart &part) {
+      return step.getArgAttr(cast<BlockArgument>(part.value).getArgNumber(), inPartsAttrName);
+    };
+    if (Operation *cut = findBatchCut(llvm::filter_to_vector(*named, isInParts), rules))
+      return emitError(
+          cut->getLoc(),
+          "this picks rows of the batch by their position, but the processes' parts lie "
+          "end to end, so it would pick other rows than in one process. Cut the batch "
+          "before the call, and pass the pieces as arguments of their own");
     BatchParts parts;
     for (const DimensionClass &dimensions : findBatch(step, *named, rules))
       for (auto [value, shard] : dimensions.members)

@@ -135,11 +135,6 @@ void bindRunner(nb::module_ &module) {
           [](Runner &runner, const std::vector<Operand> &arguments,
              const std::map<size_t, const View *> &results,
              int64_t number) { check(runner.run(arguments, results, number)); },
-          WithoutGil())
-      .def(
-          "save",
-          [](Runner &runner, const std::map<size_t, Operand> &arguments, const Path &folder,
-             int64_t step) { check(runner.save(arguments, folder, step)); },
           WithoutGil());
 }
 

@@ -56,6 +56,7 @@ struct Source {
 };
 
 void bindPool(nb::module_ &module);
+void bindSave(nb::module_ &module);
 
 } // namespace shoal::runtime::python
 

@@ -89,7 +89,8 @@ void bindTensors(nb::module_ &module) {
       tensors.emplace_back(tensor.name, nameOf(tensor.type), tensor.shape, nameOf(tensor.role),
                            Source{whole.sources[index]});
     }
-    return std::pair(whole.position.step, std::move(tensors));
+    return std::tuple(whole.position.step, whole.position.objects, !isSafetensors,
+                      std::move(tensors));
   });
 }
 
@@ -157,8 +158,7 @@ void bindProgram(nb::module_ &module) {
   nb::class_<Argument>(module, "Argument")
       .def_ro("tensor", &Argument::tensor)
       .def_ro("state_result", &Argument::stateResult)
-      .def_prop_ro("is_frozen",
-                   [](const Argument &each) { return each.role == Role::FrozenWeight; });
+      .def_prop_ro("role", [](const Argument &argument) { return nameOf(argument.role); });
   nb::class_<Program>(module, "Program")
       .def(nb::new_([](const Path &path) { return take(readProgram(path)); }))
       .def_prop_ro("arguments", [](const Program &program) { return program.signature.arguments; })
@@ -170,6 +170,7 @@ void bindProgram(nb::module_ &module) {
                        sizes.push_back(axis.size);
                      return sizes;
                    })
+      .def_ro("strategy", &Program::strategy)
       .def_prop_ro("fingerprint", fingerprintOf)
       .def("splits", splitsOf);
 }
@@ -186,4 +187,5 @@ NB_MODULE(_native, module) {
   bindJob(module);
   bindProgram(module);
   bindPool(module);
+  bindSave(module);
 }

@@ -22,6 +22,14 @@ struct Shards {
   std::vector<Memory> blocks;
 };
 
+/// An array may have any strides.
+using Operand = std::variant<const View *, const Shards *>;
+
+inline const View *arrayOf(const Operand &operand) {
+  const auto *array = std::get_if<const View *>(&operand);
+  return array ? *array : nullptr;
+}
+
 /// Holds nothing from one call to the next, and is as large as the hungriest program needs.
 struct Workspace {
   std::vector<Memory> blocks;

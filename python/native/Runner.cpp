@@ -1,19 +1,11 @@
 #include "Runner.h"
 
-#include "shoal/runtime/Checkpoint.h"
-
 #include <algorithm>
-#include <mutex>
 
 namespace shoal::runtime::python {
 
 /// What a GPU's kernels and libraries take for granted.
 constexpr int64_t gpuAlignment = 256;
-
-static const View *arrayOf(const Operand &operand) {
-  const auto *array = std::get_if<const View *>(&operand);
-  return array ? *array : nullptr;
-}
 
 static bool overlap(const Piece &a, const Piece &b) {
   return a.device == b.device && a.data < b.data + b.region.spanBytes() &&
@@ -176,28 +168,6 @@ Status Runner::collect(std::span<const Operand> arguments, std::span<const Stage
   for (auto [number, array] : results)
     SHOAL_TRY(pool->complete(*array, signature.results[number]));
   return {};
-}
-
-Status Runner::save(const std::map<size_t, Operand> &arguments, const std::string &folder,
-                    int64_t step) {
-  SHOAL_TRY(team.synchronize());
-  std::mutex mutex;
-  auto read = [&](int64_t number, int64_t rank, std::byte *data, const Region &region) -> Status {
-    auto found = arguments.find(number);
-    if (found == arguments.end())
-      return makeError("argument ", number, " was not given");
-    Piece target{hostMemory, data, region};
-    std::scoped_lock lock(mutex);
-    if (const View *array = arrayOf(found->second))
-      return pool->copy(*array, target);
-    const Shards &shards = *std::get<const Shards *>(found->second);
-    std::vector<PieceCopy> copies;
-    SHOAL_TRY(pool->plan(Pool::Direction::FromShard, target, shards.layout, rank,
-                         shards.blocks[rank - team.ranks.first].get(), copies));
-    return team.copy(copies);
-  };
-  SHOAL_LET(saver, CheckpointSaver::open(folder, *program, read, *pool->job));
-  return saver->save({step, step});
 }
 
 } // namespace shoal::runtime::python

@@ -8,9 +8,6 @@
 
 namespace shoal::runtime::python {
 
-/// Shards have the argument's layout. An array may have any strides.
-using Operand = std::variant<const View *, const Shards *>;
-
 /// A rank works on an array's own memory where that has its shard's layout, and else on a copy in
 /// the workspace.
 class Runner {
@@ -25,13 +22,10 @@ public:
   /// the argument's order and on the first rank's device.
   bool updatesInPlace(size_t argument) const;
 
-  /// Updates the state among the arguments, and fills the whole arrays given for some results. On a
-  /// GPU it only enqueues the work.
+  /// Shards must have their argument's layout. Updates the state among the arguments, and fills the
+  /// whole arrays given for some results. On a GPU it only enqueues the work.
   Status run(std::span<const Operand> arguments, const std::map<size_t, const View *> &results,
              int64_t number);
-
-  /// Takes the state and the frozen weights.
-  Status save(const std::map<size_t, Operand> &arguments, const std::string &folder, int64_t step);
 
   const std::shared_ptr<Pool> pool;
 

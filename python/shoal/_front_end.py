@@ -1,18 +1,24 @@
 """What a framework's front end gives the core, and gets from it."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from ._checkpoint import StoredTensors
+from ._compiler import Compilation
 from ._lent import Gpus, Lent, Room
+from ._options import Options
 from ._resident import Resident
+from ._runner import Runner
 from ._tensors import HOST, HostArray, Order, TensorType
+
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
 
 class Input(NamedTuple):
-    """One tensor of a call."""
+    """One argument of a program."""
 
-    # Unique within the call, and the same in every call. Checkpoints are matched by it.
+    # Unique within the program, and the same in every call. Checkpoints are matched by it.
     name: str
     type: TensorType
     # None if only the type is known, which is enough to plan.
@@ -22,78 +28,95 @@ class Input(NamedTuple):
     parameter: str | None = None
     # Where the user sees it.
     device: int = HOST
-    # The traced step takes it with its dimensions in this order.
+    # The program takes it with its dimensions in this order.
     order: Order = ()
 
 
 @dataclass(frozen=True)
 class Traced:
-    """The step for one device."""
+    """A program for one device."""
 
-    # StableHLO that takes the call's inputs and then `own_state`, under their names.
+    # StableHLO that takes the inputs under their names.
     text: str
-    # From an argument to the result that replaces it, as the text also marks it. `Step.save`
-    # writes these and the frozen weights.
+    # From an argument to the result that replaces it, as the text also marks it.
     state: Mapping[int, int]
-    # State that no object of the user's holds, with its first values. The core keeps it.
-    own_state: Sequence[Input] = ()
-    # The names among `own_state` that only make room for state that this call creates.
-    placeholders: frozenset[str] = frozenset()
-    # The state that the step leaves as it is.
-    unchanged: frozenset[int] = frozenset()
-    # Whatever `Call.finish` needs to know.
-    details: Any = None
     # The GPU that it works on, if any.
     device: int = HOST
+    # The state that it leaves as it is.
+    unchanged: frozenset[int] = frozenset()
+    # The state whose new value the front end does not keep.
+    fleeting: frozenset[int] = frozenset()
 
 
-class BindAgain(Exception):  # noqa: N818
-    """From `Call.trace`: the front end has learnt to take these arguments apart differently."""
+@dataclass(eq=False)
+class Variant:
+    """A traced program, on its way to the ranks."""
+
+    traced: Traced
+    options: Options
+    compilation: Compilation
+    runner: Runner | None = None
 
 
-class Call(Protocol):
-    """The arguments of one call, taken apart. Making it must change nothing of the user's."""
+@dataclass
+class Course:
+    """What one call does."""
+
+    programs: list[Variant] = field(default_factory=list)
+    # For the plan: lines that end a program, and the reason why its Python cannot be skipped.
+    remarks: list[str] = field(default_factory=list)
+    # The line, if any, after which the rest of the step may depend on a tensor's value.
+    first_read: str | None = None
 
     @property
-    def key(self) -> Hashable:
-        """All that the trace depends on, but for the inputs' types."""
-
-    @property
-    def inputs(self) -> list[Input]: ...
-
-    @property
-    def device(self) -> int:
-        """The GPU that holds some of the inputs, if any."""
-
-    def trace(self, types: Sequence[TensorType]) -> Traced:
-        """The types are the inputs' own, except that a batch may be that of all processes."""
-
-    def lend(self, traced: Traced, number: int) -> Lent | None:
-        """Memory of the user's, with the values of this state, for the step to update."""
-
-    def adopt(self, traced: Traced, number: int, resident: Resident) -> None:
-        """This state now lies in the ranks, and the step is about to replace it there."""
-
-    def make_result(self, traced: Traced, result: int) -> Room:
-        """For one that is not state."""
-
-    def finish(self, traced: Traced, results: Mapping[int, Any]) -> Any:
-        """What the user gets, from what the three methods above gave or got."""
+    def main(self) -> Variant:
+        return max(self.programs, key=lambda variant: len(variant.traced.text))
 
 
-class FrontEnd(Protocol):
-    """Made once for each Step, from the user's function."""
-
-    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call: ...
+class Holder(Protocol):
+    """The user's side of one run of a program."""
 
     def gpus(self) -> Gpus | None:
         """The same object each time, if the framework can use GPUs."""
 
-    def restore(
-        self, stored: Mapping[str, Resident], args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """Puts a checkpoint's tensors, by name, in the place of those in the arguments.
+    def must_stay(self, number: int) -> bool:
+        """Whether this state has to be updated in the user's memory, even if that takes copies."""
+
+    def lend(self, number: int) -> Lent | None:
+        """Memory of the user's, with the values of this state, for the program to update."""
+
+    def adopt(self, number: int, resident: Resident) -> None:
+        """This state now lies in the ranks, and the program is about to replace it there."""
+
+    def make_result(self, result: int) -> Room:
+        """For one that is not state."""
+
+
+class Saved(NamedTuple):
+    name: str
+    # As the runtime spells it.
+    role: str
+    type: TensorType
+    value: HostArray | Lent | Resident
+
+
+class FrontEnd(Protocol):
+    """Made once for each Step, from the user's function and an engine."""
+
+    def call(self, arguments: Arguments, course: Course) -> Any: ...
+
+    def rehearse(self, arguments: Arguments | None, for_export: bool) -> Course:
+        """Runs no program, and changes nothing of the user's.
+
+        Only a front end whose courses read values is asked without arguments, for the last call's.
+        """
+
+    def save(self) -> tuple[Sequence[Saved], str]:
+        """The state of the last call's objects: their tensors, and a text for all else."""
+
+    def restore(self, stored: StoredTensors, arguments: Arguments) -> Arguments:
+        """Puts a checkpoint's state in the place of that in the arguments, or changes nothing.
 
         The arguments may be only the first few of a call's, and may be abstract. Objects that
-        can change are changed in place. Use `_resident.find_stored`, which checks the type.
+        can change are changed in place.
         """

@@ -33,10 +33,6 @@ class Lent(ABC):
     def view(self) -> _native.View:
         """Of the memory that it has now."""
 
-    def is_aliased(self) -> bool:
-        """Whether the user can reach its memory through some other object."""
-        return False
-
     @abstractmethod
     def is_agreed(self) -> bool:
         """Whether it has not changed since `agree`."""

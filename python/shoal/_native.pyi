@@ -13,8 +13,22 @@ def find_launcher() -> tuple[str, int, int, int] | None:
     """Its name, this process's index, their count, and the index on this host."""
 
 def gpu_target() -> str: ...
-def open_stored(path: Path, /) -> tuple[int, list[tuple[str, str, list[int], str, Source]]]:
-    """The steps done, and each tensor's name, type, shape, role and values."""
+def open_stored(
+    path: Path, /
+) -> tuple[int, str, bool, list[tuple[str, str, list[int], str, Source]]]:
+    """The steps done, the objects, whether it has checksums, and each tensor's name, type, shape,
+    role and values."""
+
+def save(
+    pool: Pool,
+    tensors: Sequence[tuple[str, str, str, View | Shards]],
+    folder: Path,
+    strategy: str,
+    step: int,
+    objects: str,
+    /,
+) -> None:
+    """Takes each tensor's name, role, element type and values."""
 
 class View:
     def __init__(self, array: Any) -> None:
@@ -48,13 +62,14 @@ class TensorInfo:
 class Argument:
     tensor: TensorInfo
     state_result: int | None
-    is_frozen: bool
+    role: str
 
 class Program:
     def __init__(self, path: Path, /) -> None: ...
     arguments: list[Argument]
     results: list[TensorInfo]
     mesh: list[int]
+    strategy: str
     fingerprint: int
     def splits(self, tensor: TensorInfo, /) -> list[tuple[int, int, int] | None]: ...
 
@@ -95,4 +110,3 @@ class Runner:
     def run(
         self, arguments: Sequence[View | Shards], results: Mapping[int, View], number: int, /
     ) -> None: ...
-    def save(self, arguments: Mapping[int, View | Shards], folder: Path, step: int, /) -> None: ...

@@ -3,7 +3,7 @@
 import html
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._files import write_whole
@@ -24,6 +24,22 @@ class Plan:
         self.sent_bytes: int = report["sent_bytes_per_rank"]
         self.peak_bytes: int = report["peak_bytes_per_rank"]
         self.predicted_seconds: float = report["predicted_step_seconds"]
+
+    def among(self, plans: Sequence["Plan"], remarks: Sequence[str]) -> "Plan":
+        """As the largest of the programs that one call runs, one after another."""
+        lines = [repr(self), *(f"  note             {remark}" for remark in remarks)]
+        whole = Plan("", self.report, self._render)
+        whole.sent_bytes = sum(plan.sent_bytes for plan in plans)
+        whole.peak_bytes = max(plan.peak_bytes for plan in plans)
+        whole.predicted_seconds = sum(plan.predicted_seconds for plan in plans)
+        if len(plans) > 1:
+            lines.append(
+                f"  whole call       {len(plans)} programs, of which this is the largest: "
+                f"{whole.sent_bytes:,} bytes sent, {whole.peak_bytes:,} at the peak, and "
+                f"{1e3 * whole.predicted_seconds:.3g} ms"
+            )
+        whole._text = "\n".join(lines)
+        return whole
 
     def html(self) -> str:
         """The report as one page, with the other strategies beside this one."""

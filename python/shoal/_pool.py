@@ -149,12 +149,19 @@ def pool_for(
     program: _native.Program, processes: Processes, options: Options, device: int, gpus: Gpus | None
 ) -> Pool:
     """`device` is that of the caller's tensors."""
+    launcher = _native.find_launcher()
+    if processes.count > 1 and launcher and launcher[0] == "torchrun" and not options.on_gpus:
+        raise ShoalError(
+            "under torchrun, Shoal runs only on GPUs; move the model there. For CPUs, start the "
+            "script with mpirun, or alone with ranks=N"
+        )
     poison = os.environ.get("SHOAL_POISON") == "1"
     settings = options.threads, options.timeout, poison
     key: Any = tuple(program.mesh), processes.count, options.on_gpus, device, gpus, settings
     pool = _pools.get(key)
     if pool is None or not pool.native.is_usable:
-        first_device, allocate = None if device == HOST else device, gpus and gpus.allocate
+        first_device = None if device == HOST else device
+        allocate = gpus.allocate if gpus else None
         native = _native.Pool.create(processes.job, program, *settings, first_device, allocate)
         pool = _pools[key] = Pool(native, processes, gpus)
         if processes.count > 1:

@@ -45,6 +45,11 @@ class Processes:
                 )
         return [value for _, value in messages]
 
+    def join_bytes(self, purpose: str, own: bytes) -> bytes:
+        """Those of all processes, end to end."""
+        self.exchange(purpose)
+        return self.job.broadcast(b"".join(self.job.gather(own)))
+
 
 _joined: Processes | None = None
 
@@ -62,15 +67,19 @@ def join(options: Options) -> Processes:
         return Processes(_native.Job.local())
     if _joined is None:
         launcher = _native.find_launcher()
-        if launcher and launcher[0] == "torchrun" and not options.on_gpus:
-            raise ShoalError(
-                "under torchrun, Shoal runs only on GPUs; move the model there. For CPUs, start "
-                "the script with mpirun, or alone with ranks=N"
-            )
-        start = _native.Job.as_launched if options.on_gpus else _native.Job.over_mpi
+        uses_mpi = launcher and launcher[0] != "torchrun" and not options.on_gpus
+        start = _native.Job.over_mpi if uses_mpi else _native.Job.as_launched
         _joined = Processes(start(options.timeout))
         atexit.register(_leave, _joined.job, os.getpid())
     return _joined
+
+
+def join_if_known(options: Options) -> Processes:
+    """Under srun, only the tensors of the first call tell whether to join through MPI."""
+    launcher = _native.find_launcher()
+    if _joined is None and launcher and launcher[0] == "srun" and options.backend is None:
+        return Processes(_native.Job.local())
+    return join(options)
 
 
 def _leave(job: _native.Job, owner: int) -> None:

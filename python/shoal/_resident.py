@@ -35,6 +35,10 @@ class Resident:
     def read(self) -> HostArray:
         return self.home.read()
 
+    def count_update(self) -> None:
+        self.generation += 1
+        self.copy = None
+
 
 class InHostMemory:
     def __init__(self, array: HostArray) -> None:

@@ -2,7 +2,7 @@
 
 import collections
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from typing import TypeAlias
 
 from . import _native
 from ._errors import ShoalError
@@ -11,8 +11,7 @@ from ._pool import InPool, Layout, Pool, Value
 from ._resident import Resident
 from ._tensors import HOST
 
-# On a CPU, less than this is not worth taking from the user's tensor: it is copied in and out.
-_LEAST_HANDED_OVER_BYTES = 1 << 20
+Operand: TypeAlias = _native.View | _native.Shards
 
 
 class Runner:
@@ -33,23 +32,17 @@ class Runner:
             for number, argument in enumerate(arguments)
             if (result := argument.state_result) is not None
         }
-        self.result_count = len(program.results)
-        self.frozen = {number for number, argument in enumerate(arguments) if argument.is_frozen}
-        self._suits_arrays = [self._is_cheap_as_array(number) for number in range(len(arguments))]
+        self.other_results = sorted(set(range(len(program.results))) - set(self.state.values()))
+        self.roles, self.strategy = [argument.role for argument in arguments], program.strategy
+        self._in_place = [self._native.updates_in_place(n) for n in range(len(arguments))]
+        self._is_local = [pool.native.is_local(layout.info) for layout in self.layouts]
         # The host is at most two steps ahead of the ranks.
         self._in_use: collections.deque[object] = collections.deque(maxlen=3)
 
-    def _is_cheap_as_array(self, number: int) -> bool:
-        layout = self.layouts[number]
-        return self._native.updates_in_place(number) or (
-            self.pool.device == HOST
-            and layout.type.size_bytes < _LEAST_HANDED_OVER_BYTES
-            and self.pool.native.is_local(layout.info)
-        )
-
     def suits_array(self, number: int, device: int) -> bool:
         """Whether the argument is best left in a whole array of the caller's on that device."""
-        return self._suits_arrays[number] and device == self.pool.device
+        is_cheap = self._is_local[number] if device == HOST else self._in_place[number]
+        return is_cheap and device == self.pool.device
 
     def take(self, number: int, value: Value) -> Resident:
         """Makes the value state that lies in the ranks. A handle stays the same object."""
@@ -61,30 +54,16 @@ class Runner:
             value.home = self.pool.shard(value, layout)
         return value
 
-    def run(self, values: Sequence[Value], results: Mapping[int, Room], step_number: int) -> None:
-        """State is updated where it lies; a handle on it must have come from `take`."""
-        operands = [self._operand(number, value) for number, value in enumerate(values)]
-        views = {number: result.view() for number, result in results.items()}
+    def run(self, operands: Sequence[Operand], results: Mapping[int, Room], number: int) -> None:
+        views = {result: room.view() for result, room in results.items()}
         if not self.pool.frees_in_order:
             self._in_use.append((operands, views))
-        for number in self.state:
-            if isinstance(value := values[number], Resident):
-                value.copy = None
         # The framework may have made some of these just now.
         self.pool.follow()
-        self._native.run(operands, views, step_number)
-        for number in self.state:
-            if isinstance(value := values[number], Resident):
-                value.generation += 1
+        self._native.run(operands, views, number)
 
-    def save(self, values: Mapping[int, Value], folder: Path, step_number: int) -> None:
-        self.pool.processes.exchange("saving")
-        with self.pool.ordered():
-            operands = {number: self._operand(number, value) for number, value in values.items()}
-            self.pool.follow()
-            self._native.save(operands, folder, step_number)
-
-    def _operand(self, number: int, value: Value) -> _native.View | _native.Shards:
+    def operand(self, number: int, value: Value) -> Operand:
+        """A handle on state must have come from `take`."""
         layout = self.layouts[number]
         if isinstance(value, Resident):
             if isinstance(value.home, InPool) and value.home.suits(self.pool, layout):
@@ -94,8 +73,8 @@ class Runner:
         if (
             isinstance(value, Lent)
             and value.is_constant
-            and number in self.frozen
-            and not self.suits_array(number, view.device)
+            and self.roles[number] == "frozen weight"
+            and not (self._in_place[number] and view.device == self.pool.device)
         ):
             return self._copy_of(value, layout)
         return view

@@ -27,6 +27,10 @@ def _is_users(file: str) -> bool:
     return not is_standard and not file.startswith("<frozen")
 
 
+def is_frameworks(file: str) -> bool:
+    return not _is_users(file)
+
+
 def current_place() -> Place | None:
     frame: FrameType | None = sys._getframe()
     while frame is not None and not _is_users(frame.f_code.co_filename):
@@ -43,10 +47,17 @@ def place_of(error: BaseException) -> Place | None:
     return _innermost(traceback.walk_tb(error.__traceback__))
 
 
+def at_place(reason: str, place: Place | None) -> str:
+    if place is None:
+        return reason
+    source = linecache.getline(*place).strip()
+    return f"{place[0]}:{place[1]}: {reason}" + (f"\n    {source}" if source else "")
+
+
+def briefly_at(reason: str, place: Place | None) -> str:
+    return at_place(reason, place).partition("\n")[0]
+
+
 def refusal(reason: str, place: Place | None = None) -> TraceError:
     """An error at a place, or at the line that is now being traced."""
-    place = place or current_place()
-    if place is None:
-        return TraceError(reason)
-    source = linecache.getline(*place).strip()
-    return TraceError(f"{place[0]}:{place[1]}: {reason}" + (f"\n    {source}" if source else ""))
+    return TraceError(at_place(reason, place or current_place()))

@@ -225,7 +225,7 @@ Result<std::vector<int64_t>> Checkpoint::match(const Signature &signature) const
                     ", but the step takes ", describe(wanted.type, wanted.globalShape));
     isUsed[matches[argument]] = true;
   }
-  for (size_t tensor = 0; tensor < tensors.size(); ++tensor)
+  for (size_t tensor = 0; tensor < tensors.size() && index().position.objects.empty(); ++tensor)
     if (!isUsed[tensor] && tensors[tensor].role != Role::ErrorFeedback)
       return refuse("the step has no argument for tensor ", quote(tensors[tensor].name));
   return matches;

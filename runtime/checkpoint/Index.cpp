@@ -193,6 +193,8 @@ std::string printIndex(const CheckpointIndex &index) {
     json["mesh"].push_back({{"name", axis.name}, {"size", axis.size}});
   for (const SavedTensor &tensor : index.tensors)
     json["tensors"].push_back(toJson(tensor));
+  if (!index.position.objects.empty())
+    json["objects"] = index.position.objects;
   json["checksum"] = toHex(checksumOf(printJson(json)));
   return printJson(json) + "\n";
 }
@@ -204,6 +206,10 @@ Result<CheckpointIndex> parseIndex(std::string_view text) {
   SHOAL_LET(batch, countIn(json, "data_position"));
   SHOAL_LET(tensors, listIn(json, "tensors"));
   CheckpointIndex index{{step, batch}};
+  if (json.contains("objects")) {
+    SHOAL_LET(objects, stringIn(json, "objects"));
+    index.position.objects = objects;
+  }
   SHOAL_TRY(parseLayout(json, index));
   std::set<std::string> names;
   for (const Json &entry : *tensors) {

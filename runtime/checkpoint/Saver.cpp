@@ -78,7 +78,8 @@ public:
     index.strategy = program.strategy;
   }
 
-  Status claim() {
+  Status claim(bool byWeights) {
+    matchesByWeights = byWeights;
     SHOAL_TRY(job.agree(job.isLeader() ? claimAsLeader() : Status()));
     SHOAL_LET(number, job.broadcast(concat(folder ? folder->firstFreeGeneration() : 0)));
     generation = std::stoll(number);
@@ -121,11 +122,22 @@ public:
 private:
   enum class Phase : uint8_t { Idle, Writing, Committing };
 
+  bool hasOurWeights(const Checkpoint &old) const {
+    auto weightsOf = [](const CheckpointIndex &saved) {
+      std::map<std::string, Shape> weights;
+      for (const SavedTensor &tensor : saved.tensors)
+        if (tensor.role == Role::Parameter)
+          weights[tensor.name] = tensor.shape;
+      return weights;
+    };
+    return !weightsOf(index).empty() && weightsOf(index) == weightsOf(old.index());
+  }
+
   Status claimAsLeader() {
     if (index.tensors.empty())
       return makeError("the step has no state to save; name it with --state");
     SHOAL_LET(claimed, CheckpointFolder::claim(path, [&](const Checkpoint &old) {
-                return old.match(signature).status();
+                return matchesByWeights && hasOurWeights(old) ? Status() : old.match(signature).status();
               }));
     folder = std::move(claimed);
     return {};
@@ -237,6 +249,7 @@ private:
   std::vector<std::vector<SliceInFile>> slices;
   /// Only the leader has it.
   std::optional<CheckpointFolder> folder;
+  bool matchesByWeights = false;
   int64_t generation = 0;
   std::vector<Pages> copies;
   Phase phase = Phase::Idle;
@@ -252,14 +265,16 @@ Result<std::unique_ptr<CheckpointSaver>> CheckpointSaver::open(const std::string
     const TensorInfo &layout = executor.program().signature.arguments[argument].tensor;
     return readShard(executor, layout, rank, target, region);
   };
-  return open(folder, executor.program(), read, job);
+  auto saver = std::make_unique<Saver>(folder, executor.program(), read, job);
+  SHOAL_TRY(saver->claim(/*byWeights=*/false));
+  return saver;
 }
 
 Result<std::unique_ptr<CheckpointSaver>> CheckpointSaver::open(const std::string &folder,
                                                                const Program &program,
                                                                ShardReader reader, Job &job) {
   auto saver = std::make_unique<Saver>(folder, program, std::move(reader), job);
-  SHOAL_TRY(saver->claim());
+  SHOAL_TRY(saver->claim(/*byWeights=*/true));
   return saver;
 }
 

@@ -80,7 +80,8 @@ Status GpuStep::warmUp(std::span<const RankMemory> memory) {
 
 // A graph holds addresses, so it is made when a step has those of the step before. That first step
 // has let NCCL make its connections, and shown whether the host ever needs a value from the device.
-// NCCL wants all ranks to use a graph, or none.
+// NCCL wants all ranks to use a graph, or none. Making one is dear, so each that is lost doubles
+// the steps that the next waits for.
 Status GpuStep::updateGraphs(std::span<const RankMemory> memory) {
   if (team.crew->sharesDevices() || team.options.recordsTimings || ranks.front().hasFetched())
     return {};
@@ -89,9 +90,13 @@ Status GpuStep::updateGraphs(std::span<const RankMemory> memory) {
     lastMemory.assign(memory.begin(), memory.end());
   SHOAL_LET(moves, team.job.gather(hasMoved ? "moved" : ""));
   SHOAL_LET(anyMove, team.job.broadcast(team.job.isLeader() ? std::ranges::max(moves) : ""));
-  if (hasGraphs != anyMove.empty())
+  steadySteps = anyMove.empty() ? steadySteps + 1 : 0;
+  bool wantsGraphs = steadySteps >= patience;
+  if (hasGraphs != wantsGraphs)
     SHOAL_TRY(team.synchronize());
-  if (!anyMove.empty())
+  if (hasGraphs && !wantsGraphs)
+    patience *= 2;
+  if (!wantsGraphs)
     dropGraphs();
   else if (!std::exchange(hasGraphs, true))
     // Making a graph may wait for the device, so no rank launches one until all have theirs.

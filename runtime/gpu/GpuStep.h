@@ -33,6 +33,7 @@ private:
   std::deque<GpuRank> ranks;
   std::vector<RankMemory> lastMemory;
   bool hasGraphs = false;
+  int64_t steadySteps = 0, patience = 1;
 };
 
 } // namespace shoal::runtime::cuda

@@ -130,6 +130,20 @@ const at::Tensor &resizeTo(const at::Tensor &tensor, at::IntArrayRef sizes,
   return tensor; // NOLINT(bugprone-return-const-ref-from-parameter): the op's signature.
 }
 
+at::Tensor &setStorage(at::Tensor &tensor, at::Storage storage, int64_t offset,
+                       at::IntArrayRef sizes, at::IntArrayRef strides) {
+  size_t sizeBytes = at::detail::computeStorageNbytes(sizes, strides, tensor.itemsize(), offset);
+  if (storage.nbytes() < sizeBytes) {
+    TORCH_CHECK(storage.nbytes() == 0, "only an empty storage can grow");
+    c10::DeviceGuard guard(storage.device());
+    storage.set_data_ptr_noswap(allocator().allocate(sizeBytes));
+    storage.set_nbytes(sizeBytes);
+  }
+  tensor.unsafeGetTensorImpl()->set_storage_keep_dtype(std::move(storage));
+  tensor.unsafeGetTensorImpl()->set_sizes_and_strides(sizes, strides, offset);
+  return tensor;
+}
+
 at::Tensor onHost(const at::Tensor &tensor) {
   if (!tensor.is_cuda())
     return tensor;
@@ -167,6 +181,7 @@ TORCH_LIBRARY_IMPL(aten, CUDA, library) {
   library.impl("empty.memory_format", empty);
   library.impl("empty_strided", emptyStrided);
   library.impl("resize_", resizeTo);
+  library.impl("set_.source_Storage_storage_offset", setStorage);
   library.impl("copy_", copy);
   library.impl("_copy_from_and_resize", copyAndResize);
   library.impl("as_strided", at::native::as_strided_tensorimpl);

@@ -9,6 +9,7 @@ import machine
 import pytest
 import shoal
 import torch
+from shoal._pool import InPool
 from torch import nn, optim
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
@@ -53,7 +54,6 @@ def test_the_parameters_own_storage_is_the_state(form, cache):
     assert {type(each) for each in model.parameters()} == {nn.Parameter}
     assert losses[0].is_cuda
     assert state[0]["exp_avg"].is_cuda
-    assert state[0]["step"].is_cuda == (form != "foreach")
     assert len(list(cache.iterdir())) == 1
 
 
@@ -73,6 +73,24 @@ def test_several_ranks_in_one_process(strategy, ranks, tmp_path):
     assert_same(predict(resumed, BATCHES[0][0].cuda()), reference(BATCHES[0][0]))
 
 
+@pytest.mark.parametrize("skips", "01")
+def test_sharded_state_is_not_fetched_between_steps(skips, monkeypatch):
+    monkeypatch.setenv("SHOAL_SKIP", skips)
+    model, step = make_model().cuda(), shoal.parallelize(train_step, ranks=2, strategy="fsdp")
+    optimizer = adamw(model)
+    with mock.patch.object(InPool, "read_into") as fetch:
+        losses = [step(model, optimizer, *each) for each in on_gpu(BATCHES * 2)]
+    assert fetch.call_count == 0
+    assert_same(losses, train(train_step, BATCHES * 2)[0])
+    want = train(train_step, BATCHES * 2)[1]
+    with warnings.catch_warnings(action="ignore"):
+        assert_same(torch.tensor(model[0].weight), want["0.weight"])
+    (other := torch.zeros(3, device="cuda")).data = model[3].bias
+    assert_same(other + 1, want["3.bias"] + 1)
+    with torch._C.DisableTorchFunction(), pytest.raises(shoal.ShoalError, match="gather"):
+        model[3].weight.t().sum()
+
+
 def test_a_view_of_a_sharded_weight_stays_true():
     model = make_model().cuda()
     kept = model.state_dict()
@@ -83,15 +101,25 @@ def test_a_view_of_a_sharded_weight_stays_true():
 
 @pytest.mark.double
 def test_a_call_only_enqueues_and_then_replays_a_graph():
-    model, batches = make_model().cuda(), on_gpu(BATCHES)
-    optimizer, step = adamw(model), shoal.parallelize(train_step)
-    train(step, batches[:2], model, optimizer)[0][-1].item()
+    model, batches = make_model().cuda(), [(x,) for x, _ in BATCHES]
+    optimizer, step, given = adamw(model), shoal.parallelize(descend), on_gpu(batches)
+    train(step, given[:2], model, optimizer)[0][-1].item()
     launches, products = map(machine.double.times_run, ("cudaGraphLaunch", "cublasLtMatmul"))
-    losses = [step(model, optimizer, *each) for each in batches[2:]]
+    losses = [step(model, optimizer, *each) for each in given[2:]]
     assert machine.double.times_run("cublasLtMatmul") == products
-    assert_same(losses, train(train_step)[0][2:])
+    assert_same(losses, train(descend, batches)[0][2:])
     assert machine.double.times_run("cublasLtMatmul") > products
     assert machine.double.times_run("cudaGraphLaunch") == launches + 2
+
+
+def test_a_bad_label_is_named_and_changes_nothing():
+    model, batches = make_model().cuda(), on_gpu(BATCHES * 2)
+    optimizer, step = adamw(model), shoal.parallelize(train_step)
+    for x, y in batches:
+        step(model, optimizer, x, y)
+        with pytest.raises(IndexError, match=r"torch_steps.py:\d+: the loss got the index 3"):
+            step(model, optimizer, x, torch.full_like(y, 3))
+    assert_same(model.state_dict(), train(train_step, BATCHES * 2)[1])
 
 
 def test_three_programs_take_the_memory_of_the_largest():

@@ -15,7 +15,7 @@ def main(folder):
 
     index = shoal.process_index()
     # Even parts, uneven ones, and a short batch of which one process has nothing.
-    batches, cuts = [*BATCHES, batch(4), batch(5, rows=3)], [3, 3, 3, 3, 1, 3]
+    batches, cuts = [*BATCHES * 2, batch(4), batch(5, rows=3)], [*[3] * 8, 1, 3]
     parts = [
         [(tensor[cut:] if index else tensor[:cut]).cuda() for tensor in each]
         for each, cut in zip(batches, cuts, strict=True)
@@ -48,6 +48,7 @@ def test_two_processes_train_over_nccl(tmp_path):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "share a GPU" not in done.stderr
+    assert "has a view" not in done.stderr
 
 
 if __name__ == "__main__":

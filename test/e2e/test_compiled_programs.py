@@ -77,8 +77,9 @@ def test_a_checkpoint_of_version_1(shoal: Shoal) -> None:
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="its code is for x86-64")
-def test_programs_of_version_1(shoal: Shoal) -> None:
-    assert_second_step(shoal, FIXTURES / "odd_parameters-v1.shoal")
+@pytest.mark.parametrize("version", [1, 2])
+def test_programs_of_each_version(shoal: Shoal, version: int) -> None:
+    assert_second_step(shoal, FIXTURES / f"odd_parameters-v{version}.shoal")
     for name in ["resnet_bn", "line_search"]:
         case = BY_NAME[name]
-        case.assert_matches(shoal.run(FIXTURES / f"{name}-v1.shoal", *case.flags).results)
+        case.assert_matches(shoal.run(FIXTURES / f"{name}-v{version}.shoal", *case.flags).results)

@@ -13,6 +13,7 @@ import shoal
 import torch
 from safetensors.torch import load_file
 from shoal import _tools
+from shoal._runner import Runner
 from torch_steps import BATCHES, adamw, assert_same, make_model, train, train_step
 
 
@@ -116,11 +117,9 @@ def test_an_interrupt_waits_until_the_model_has_its_state(monkeypatch):
     model = make_model()
     optimizer, step = adamw(model), shoal.parallelize(train_step, ranks=2, strategy="fsdp")
     step(model, optimizer, *BATCHES[0])
-    run = type(step)._run
+    run = Runner.run
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(
-            type(step), "_run", lambda *a: (run(*a), os.kill(os.getpid(), signal.SIGINT))[0]
-        )
+        patch.setattr(Runner, "run", lambda *a: (run(*a), os.kill(os.getpid(), signal.SIGINT))[0])
         step(model, optimizer, *BATCHES[1])
     assert_same(train(step, BATCHES[2:], model, optimizer)[1:], train(train_step)[1:])
 
@@ -132,7 +131,7 @@ def test_other_threads_run_during_a_step():
     worker.start()
     while frame := sys._current_frames().get(worker.ident):
         seen.add(linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip())
-    assert "self._native.run(operands, views, step_number)" in seen
+    assert "self._native.run(operands, views, number)" in seen
 
 
 def test_a_data_loader_may_fork_between_steps():

@@ -59,6 +59,41 @@ def pytorch(folder):
         shoal.parallelize(lambda linear, x: linear(x).sum())(model[0], torch.ones(1, 7, 5))
 
 
+def rows_by_position(folder):
+    import torch
+    from torch_steps import BATCHES, assert_same
+
+    torch.manual_seed(0)
+    linear, x, other = torch.nn.Linear(5, 3), BATCHES[0][0], BATCHES[1][0]
+
+    def run(pair, wrap, *batch):
+        def step(linear, batch):
+            chosen, rejected = pair(linear(torch.cat(batch)))
+            loss = (chosen - rejected).sigmoid().mean()
+            return loss, torch.autograd.grad(loss, linear.weight)
+
+        return wrap(step)(linear, batch)
+
+    for pair in [
+        lambda y: y.chunk(2),
+        lambda y: y.view(2, -1),
+        lambda y: (y, y.flip(0)),
+        lambda y: (y, y.roll(1, 0)),
+        lambda y: (y[torch.arange(len(y) // 2)], 0),
+    ]:
+        with pytest.raises(shoal.ShoalError, match=r"test_processes.py:\d+.*by their position"):
+            run(pair, shoal.parallelize(batch_dims={"batch": 0}), x)
+    for pair, batch in [
+        (lambda y: y.chunk(2), (x, other)),
+        (lambda y: y.view(-1, 2, 3).unbind(1), (x,)),
+        (lambda y: (y[torch.arange(len(y)), y.argmax(1)], 0), (x,)),
+        (lambda y: (y[y[:, 0] > y[:, 1]], 0), (x,)),
+    ]:
+        parts = [own_part(each, 2) for each in batch]
+        got = run(pair, shoal.parallelize(batch_dims={"batch": 0}), *parts)
+        assert_same(got, run(pair, lambda step: step, *batch))
+
+
 def jax(folder):
     from jax_steps import assert_same, batch, train, train_step
 
@@ -97,10 +132,11 @@ def one_fails(folder):
     train(step, [batch(1)], state)
 
 
-@pytest.mark.parametrize("scenario", [pytorch, jax])
+@pytest.mark.parametrize("scenario", [pytorch, rows_by_position, jax])
 def test_processes_give_the_one_device_answer(scenario, tmp_path):
     status, printed = launch(scenario, tmp_path)
     assert status == 0, printed
+    assert "has a view" not in printed
 
 
 @pytest.mark.skipif(not DOUBLE.exists(), reason="this build has no GPU back end")

@@ -11,6 +11,10 @@ namespace shoal {
 constexpr llvm::StringLiteral nameAttrName = "shoal.name";
 /// On an argument or result: which of the user's dimensions each of its own is.
 constexpr llvm::StringLiteral orderAttrName = "shoal.order";
+/// On a batch argument: several processes each give a part, and wrote the step for that part.
+constexpr llvm::StringLiteral inPartsAttrName = "shoal.in_parts";
+/// On an argument: the ranks work on slices of one array, if it is split on its first dimension.
+constexpr llvm::StringLiteral slicedAttrName = "shoal.sliced";
 constexpr llvm::StringLiteral unsignedAttrName = "shoal.unsigned";
 constexpr llvm::StringLiteral stateAttrName = "shoal.state";
 constexpr llvm::StringLiteral batchAttrName = "shoal.batch";

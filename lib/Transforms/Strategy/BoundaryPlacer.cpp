@@ -144,9 +144,13 @@ private:
         return placement.isShard() && placement.getShard().dim == dim;
       });
     };
+    // Padding a long dimension costs less than copying shards into and out of the array.
+    bool prefersFirst = step.getArgAttr(group.arguments.front(), slicedAttrName) &&
+                        strategy != Strategy::Default && shape[0] >= 8 * ranks;
     auto getMerit = [&](int64_t dim) {
       bool isEven = shape[dim] % ranks == 0;
-      return std::tuple(shape[dim] > 1, !group.indexedDims[dim], !isPinned(dim), isEven,
+      return std::tuple(shape[dim] > 1, !group.indexedDims[dim], !isPinned(dim),
+                        prefersFirst && dim == 0, isEven,
                         isEven ? 0 : shape[dim], -dim);
     };
     int64_t dim = 0;

@@ -1,25 +1,29 @@
 """Takes a call's pytrees apart, traces the step with JAX, and puts the results together."""
 
 import functools
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import jax
 from jax.extend import source_info_util
 from jax.extend.mlir import ir
 
 from .._arguments import Distinct, name_arguments, setting_key, split_arguments
+from .._batches import Division, with_length
+from .._checkpoint import StoredTensors
+from .._engine import Engine
 from .._errors import ShoalError
-from .._front_end import BindAgain, Input, Traced
+from .._exclusive import uninterrupted
+from .._front_end import Arguments, Course, Input, Saved, Traced, Variant
 from .._lent import Gpus, Lent
-from .._options import Options
-from .._resident import Resident, find_stored
+from .._resident import InHostMemory, Resident, find_stored
 from .._tensors import DTYPES, HOST, TensorType
 from .._tools import PACKAGE
 from .._user_code import place_of, refusal
 from . import memory
 from .arrays import Kind, describe, device_of, is_array, is_key, to_jax
+from .interrupts import Postponer
 from .memory import LentArray, NewArray
 from .objects import Objects
 from .state import Group, match_state
@@ -37,23 +41,80 @@ _NEEDS_VALUES = (
 source_info_util.register_exclusion(str(PACKAGE))
 
 
+class _BindAgainError(Exception):
+    """A trace has shown that the arguments must be taken apart differently."""
+
+
 class JaxFrontEnd:
-    def __init__(self, function: Callable[..., Any], options: Options) -> None:
-        self.function = function
-        self.options = options
+    def __init__(self, function: Callable[..., Any], engine: Engine) -> None:
+        self.function, self.options, self._engine = function, engine.options, engine
         # Python numbers are inputs, as in `jax.jit`, until a trace has failed for want of a value.
         self.static_types: list[type] = [bool]
+        self._variants: dict[Hashable, tuple[Variant, _Results]] = {}
+        self._saved: list[Saved] = []
+        self._postponer = Postponer()
 
-    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "JaxCall":
-        return JaxCall(self, args, kwargs)
+    def call(self, arguments: Arguments, course: Course) -> Any:
+        self._postponer.deliver_now()
+        call, variant, divisions = self._prepare(arguments)
+        course.programs.append(variant)
+        runner = self._engine.load(variant, call)
+        with uninterrupted(self._postponer.postpone):
+            call.claim_state(variant.traced.state)
+            results, binding = self._engine.run(variant, call, call.inputs, divisions)
+            if variant.traced.state:
+                self._saved = [
+                    Saved(
+                        input.name,
+                        role,
+                        input.type,
+                        cast(Any, binding.values[number])
+                        if number in runner.state
+                        else input.value,
+                    )
+                    for number, (input, role) in enumerate(
+                        zip(call.inputs, runner.roles, strict=False)
+                    )
+                    if input.value is not None
+                    and (number in runner.state or role == "frozen weight")
+                ]
+            return call.finish(results)
 
-    def gpus(self) -> Gpus | None:
-        return memory.gpus()
+    def rehearse(self, arguments: Arguments | None, for_export: bool) -> Course:
+        assert arguments is not None
+        return Course([self._prepare(arguments)[1]])
 
-    def restore(
-        self, stored: Mapping[str, Resident], args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        call = self.bind(args, kwargs)
+    def save(self) -> tuple[Sequence[Saved], str]:
+        return self._saved, ""
+
+    def _prepare(self, arguments: Arguments) -> tuple["JaxCall", Variant, dict[int, Division]]:
+        while True:
+            call = JaxCall(self, *arguments)
+            try:
+                infer = functools.partial(self._infer_batch, call)
+                divisions = self._engine.divide(call.inputs, call.device, infer)
+                return call, self._find_variant(call, divisions), divisions
+            except _BindAgainError:
+                continue
+
+    def _infer_batch(self, call: "JaxCall") -> dict[int, int]:
+        return self._engine.infer_batch(call.trace([i.type for i in call.inputs]), call.inputs)
+
+    def _find_variant(self, call: "JaxCall", divisions: Mapping[int, Division]) -> Variant:
+        types = [input.type for input in call.inputs]
+        for number, (dim, lengths) in divisions.items():
+            types[number] = with_length(types[number], dim, sum(lengths))
+        key = call.key, tuple(types), call.device
+        if key not in self._variants:
+            dims = self._engine.batch_dims(call.inputs, divisions)
+            variant = self._engine.compile(call.trace(types), call.inputs, dims)
+            self._variants[key] = variant, call.results
+            self._engine.count_trace()
+        variant, call.results = self._variants[key]
+        return variant
+
+    def restore(self, checkpoint: StoredTensors, arguments: Arguments) -> Arguments:
+        call, stored = JaxCall(self, *arguments), checkpoint.by_name
         found = [find_stored(stored, input.name, input.type) for input in call.inputs]
         parameters = {
             input.parameter for input, each in zip(call.inputs, found, strict=True) if each
@@ -69,6 +130,13 @@ class JaxFrontEnd:
                 leaves[at] = to_jax(each, kind)
             elif input.parameter in parameters and input.type.size_bytes and is_array(leaves[at]):
                 raise ShoalError(f"the checkpoint is of another model: it lacks {input.name}")
+        # Other arguments' state may come later, or not be wanted.
+        names = {input.name for input in call.inputs}
+        for name in stored.keys() - names:
+            if name.partition(".")[0] in {
+                taken.partition(".")[0] for taken in names & stored.keys()
+            }:
+                raise ShoalError(f"the checkpoint is of another model: nothing takes its {name}")
         plain, state = jax.tree.unflatten(call.structure, leaves)
         call.objects.update(state)
         return call.assemble(plain, call.objects.members)
@@ -84,6 +152,8 @@ class _Results:
     names: list[str] = field(default_factory=list)
     types: list[TensorType] = field(default_factory=list)
     kinds: list[Kind] = field(default_factory=list)
+    # The structure and settings of the objects after the step.
+    graph: Any = None
 
 
 class JaxCall:
@@ -116,6 +186,7 @@ class JaxCall:
             self.kinds.append(kind)
             self.places.append(at)
         self.device = self._choose_device()
+        self.results = _Results()
         self.key: Hashable = (
             self.structure,
             self._keywords,
@@ -143,7 +214,7 @@ class JaxCall:
         return split_arguments(values, self._keywords)
 
     def trace(self, types: Sequence[TensorType]) -> Traced:
-        results = _Results()
+        results = self.results = _Results()
         structs = [
             jax.ShapeDtypeStruct(type.shape, type.dtype, weak_type=kind.is_weak)
             for type, kind in zip(types, self.kinds, strict=True)
@@ -166,7 +237,7 @@ class JaxCall:
         state = self._find_state(types, results)
         module = traced.lower(lowering_platforms=("cpu",)).compiler_ir()
         text = _annotate(module, [input.name for input in self.inputs], results.names, state)
-        return Traced(text, state, details=results, device=self.device)
+        return Traced(text, state, self.device)
 
     def _retry_with_static_numbers(self) -> None:
         static = self._front_end.static_types
@@ -174,7 +245,7 @@ class JaxCall:
         for kind in (int, float):
             if kind not in static and any(type(value) is kind for value in plain):
                 static.append(kind)
-                raise BindAgain
+                raise _BindAgainError
 
     def _run(self, tensors: Sequence[Any], results: _Results) -> list[Any]:
         leaves = list(self.leaves)
@@ -187,9 +258,8 @@ class JaxCall:
         objects = self.objects.rebuild(state)
         args, kwargs = self.assemble(plain, objects)
         returned = self._front_end.function(*args, **kwargs)
-        with_paths, results.structure = jax.tree.flatten_with_path(
-            (returned, self.objects.state_of(objects))
-        )
+        results.graph, after = self.objects.split(objects)
+        with_paths, results.structure = jax.tree.flatten_with_path((returned, after))
         outputs: list[Any] = []
         for path, leaf in with_paths:
             if not is_array(leaf):
@@ -227,25 +297,42 @@ class JaxCall:
                 state[number] = successors[path]
         return state
 
-    def lend(self, traced: Traced, number: int) -> Lent | None:
+    def claim_state(self, state: Collection[int]) -> None:
+        """A handle serves as state only once, and only if no other object shares it."""
+        shared = self.objects.find_shared(self.leaves, self.structure)
+        owners = {id(self.inputs[number].value): number for number in state}
+        for number, input in enumerate(self.inputs):
+            value = input.value
+            if isinstance(value, Resident) and (
+                owners.get(id(value), number) != number or (number in state and id(value) in shared)
+            ):
+                copy = Resident(input.name, input.type, InHostMemory(value.read()))
+                self.inputs[number] = input._replace(value=copy)
+
+    def gpus(self) -> Gpus | None:
+        return memory.gpus()
+
+    def must_stay(self, number: int) -> bool:
+        return False
+
+    def lend(self, number: int) -> Lent | None:
         """JAX's arrays never change."""
         return None
 
-    def adopt(self, traced: Traced, number: int, resident: Resident) -> None:
+    def adopt(self, number: int, resident: Resident) -> None:
         """The caller still holds its arrays, so there is nothing to let go."""
 
-    def make_result(self, traced: Traced, result: int) -> NewArray:
-        layout: _Results = traced.details
-        return NewArray(layout.types[result], traced.device)
+    def make_result(self, result: int) -> NewArray:
+        return NewArray(self.results.types[result], self.device)
 
-    def finish(self, traced: Traced, results: Mapping[int, Any]) -> Any:
-        layout: _Results = traced.details
+    def finish(self, results: Mapping[int, Any]) -> Any:
+        layout = self.results
         leaves = [
             to_jax(results[leaf], layout.kinds[leaf]) if isinstance(leaf, int) else leaf[0]
             for leaf in layout.leaves
         ]
         returned, state = jax.tree.unflatten(layout.structure, leaves)
-        self.objects.update(state)
+        self.objects.update(state, layout.graph)
         return returned
 
 

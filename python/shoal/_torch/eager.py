@@ -1,5 +1,6 @@
-"""Lets real tensors be real for a moment while a step is being traced."""
+"""Lets real tensors be real for a moment while a step is being recorded."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,10 +9,27 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 
 @contextmanager
+def unobserved() -> Iterator[None]:
+    """An observer of the step's Python would only slow Shoal's own down."""
+    observer = sys.getprofile()
+    if not getattr(observer, "is_observer", False):
+        yield
+        return
+    sys.setprofile(None)
+    try:
+        yield
+    finally:
+        sys.setprofile(observer)
+
+
+@contextmanager
 def outside_trace() -> Iterator[None]:
     with (
+        unobserved(),
         _disable_current_modes(),
         torch._C.DisableTorchFunction(),
         torch._C._DisableAutocast(),
+        torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.Python, False),
+        torch.no_grad(),
     ):
         yield

@@ -1,188 +1,214 @@
-"""Takes a PyTorch call apart, and afterwards does to the user's objects what the step did."""
+"""Calls a PyTorch step: by a shortcut if it has earned one, and else by running its Python."""
 
-import itertools
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import contextlib
+import functools
+import inspect
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
+from unittest import mock
 
-import numpy as np
 import torch
 
 from .._arguments import name_arguments
+from .._checkpoint import StoredTensors
+from .._engine import Engine
 from .._errors import TraceError
-from .._front_end import BindAgain, Input, Traced
-from .._lent import Gpus, Lent
-from .._options import Options, suggest
-from .._resident import Resident
-from .._tensors import TensorType
-from . import inputs, lazy, loading, memory, on_cuda
-from .memo import Memo
-from .memory import LentTensor
-from .recipes import Guard
-from .survey import Survey
-from .templates import Outcome
-from .trace import Details, trace_step
+from .._exclusive import interrupted_safely
+from .._front_end import Arguments, Course, Input, Saved
+from .._options import suggest
+from .._tensors import HOST
+from .guarding import rehearsal
+from .guarding.observer import Observer
+from .guarding.shortcut import Shortcut
+from .guarding.skipping import Skipper
+from .recording.batch import Batch
+from .recording.bytecode import Item
+from .recording.record import Node
+from .recording.recorder import Recorder
+from .recording.session import Session
+from .state import lazy, memory
+from .state.checkpoints import Keeper
+from .state.survey import Survey
+from .trees import substitute
+
+# What `plan` takes an unknown value for, and others that show whether the step depends on it.
+_GUESS, _OTHER_GUESSES = 1.0, (0.0, math.nan, 500.0, 1e30, -1e30)
 
 
-def _no_inputs(name: str, value: float, changes: bool) -> bool:
-    return False
-
-
-def uses_torch(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    return bool(Survey(function, name_arguments(function, args, kwargs), _no_inputs).tensors)
+def uses_torch(function: Callable[..., Any], arguments: Arguments) -> bool:
+    survey = Survey(function, name_arguments(function, *arguments))
+    code = _code_of(function)
+    return bool(survey.tensors) or (code is not None and "torch" in code.co_names)
 
 
 def gather_in_place(tree: Any) -> None:
-    for found in Survey(id, [("tree", tree)], _no_inputs).tensors:
+    for found in Survey(id, [("tree", tree)]).tensors:
         lazy.fetch(found.tensor)
 
 
+def _code_of(function: Callable[..., Any]) -> Any:
+    return getattr(inspect.unwrap(function), "__code__", None)
+
+
 class TorchFrontEnd:
-    def __init__(self, function: Callable[..., Any], options: Options) -> None:
-        self.function = function
-        self.options = options
-        # A Python number is compiled in until it changes. Then it is an input, if the step lets it.
-        self._first_values: dict[str, float] = {}
-        self._changing: set[str] = set()
-        self.compiled_in: set[str] = set()
-        # For each key, what each of its traces has seen of the numbers.
-        self.guards: dict[Hashable, list[list[Guard]]] = {}
-        # Tensors that have been compiled in, with their versions, and how often any has changed.
-        self._constants: list[tuple[torch.Tensor, int]] = []
-        self.constant_changes = 0
-        self.memo: Memo | None = None
-        # A number for each survey's key, which is long.
-        self._keys: dict[Hashable, int] = {}
+    def __init__(self, function: Callable[..., Any], engine: Engine) -> None:
+        self._function, self._engine, self._code = function, engine, _code_of(function)
+        self._roots: dict[torch.dtype, Node] = {}
+        self._skipper, self._keeper = Skipper(function, engine), Keeper(engine)
+        self._arguments: Arguments = (), {}
 
-    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "TorchCall":
-        if any(tensor._version != version for tensor, version in self._constants):
-            self._constants.clear()
-            self.constant_changes += 1
-        named = name_arguments(self.function, args, kwargs)
-        # Surveys ask lazy tensors only what they know without their values.
+    def _name(self, arguments: Arguments) -> list[tuple[str, Any]]:
+        return name_arguments(self._function, *arguments)
+
+    def _survey(self, arguments: Arguments) -> Survey:
+        return Survey(self._function, self._name(arguments))
+
+    def call(self, arguments: Arguments, course: Course) -> Any:
+        self._arguments = arguments
+        if self._keeper.awaits_call:
+            self._keeper.meet(self._survey(arguments))
+        batch = self._take_apart(arguments)
         with torch._C.DisableTorchFunctionSubclass():
-            if self.memo is None or not self.memo.refresh(named):
-                self.memo = None
-                survey = Survey(self.function, named, self._is_input)
-                self.memo = Memo(survey, self._keys.setdefault(tuple(survey.key), len(self._keys)))
-        return TorchCall(self, self.memo, tuple(kwargs))
+            way = self._skipper.find(batch)
+            if isinstance(way, Shortcut):
+                return way.take(batch, self._engine, course)
+        session = self._start_session(arguments, batch, course, self._root())
+        if way:
+            way.follow(session)
+        returned = self._run(session, arguments, batch, way.observer if way else None)
+        with torch._C.DisableTorchFunctionSubclass():
+            obstacle = way.conclude(session, returned) if way else self._skipper.obstacle
+        if obstacle := session.obstacle or obstacle:
+            course.remarks.append(f"its Python runs in every call: {obstacle}")
+        return substitute(returned, lambda leaf: leaf.tensor.item() if type(leaf) is Item else leaf)
 
-    def gpus(self) -> Gpus | None:
-        return memory.GPUS if torch.cuda.is_available() else None
+    def _root(self) -> Node:
+        return self._roots.setdefault(torch.get_default_dtype(), Node())
 
-    def restore(
-        self, stored: Mapping[str, Resident], args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        named = name_arguments(self.function, args, kwargs)
-        loading.restore(Survey(self.function, named, _no_inputs), stored)
-        return args, kwargs
-
-    def watch(self, constants: Sequence[torch.Tensor]) -> None:
-        self._constants += [(each, each._version) for each in constants if not each.is_inference()]
-
-    def _is_input(self, name: str, value: float, is_expected_to_change: bool) -> bool:
-        if is_expected_to_change or self._first_values.setdefault(name, value) != value:
-            self._changing.add(name)
-        return name in self._changing and name not in self.compiled_in and abs(value) < 1 << 63
-
-
-class TorchCall:
-    def __init__(self, front_end: TorchFrontEnd, memo: Memo, keywords: Sequence[str]) -> None:
-        survey = memo.survey
-        self._front_end, self._survey, self._keywords = front_end, survey, keywords
-        self.inputs, self.device = inputs.describe(survey.tensors)
-        self._numbers = []
-        for number in survey.numbers:
-            array = np.array(
-                number.value, np.float64 if isinstance(number.value, float) else np.int64
-            )
-            type = TensorType((), array.dtype)
-            self.inputs.append(Input(number.name, type, array, number.context.parameter))
-            self._numbers.append(torch.from_numpy(array))
-        key = memo.key, keywords, _modes(), front_end.constant_changes
-        self._guards = front_end.guards.setdefault((key, *(i.type for i in self.inputs)), [])
-        holding = (all(guard.holds(self._numbers) for guard in each) for each in self._guards)
-        self._guarded_by = next(itertools.compress(itertools.count(), holding), len(self._guards))
-        self.key: Hashable = key, self._guarded_by
-
-    def trace(self, types: Sequence[TensorType]) -> Traced:
-        front_end, survey = self._front_end, self._survey
-        named_state = front_end.options.state or ()
-        for name in set(named_state) - survey.arguments.keys():
-            advice = suggest(name, list(survey.arguments))
+    def _take_apart(self, arguments: Arguments) -> Batch:
+        named = self._name(arguments)
+        for name in set(self._engine.options.state or ()).difference(dict(named)):
+            advice = suggest(name, list(dict(named)))
             raise TraceError(
                 f"state names {name!r}, which is not an argument of the step; {advice}"
             )
-        typed = [input._replace(type=type) for input, type in zip(self.inputs, types, strict=True)]
+        with torch._C.DisableTorchFunction():
+            batch = Batch(named, self._engine)
+            if lazy.unplaced:
+                tensors = [found.tensor for found in self._survey(arguments).tensors]
+                device = max((memory.number_of(each.device) for each in tensors), default=HOST)
+                for tensor in tensors:
+                    lazy.place(tensor, device)
+        batch.divide(functools.partial(self._infer_batch, arguments))
+        return batch
+
+    def _start_session(
+        self,
+        arguments: Arguments,
+        batch: Batch,
+        course: Course,
+        root: Node,
+        guess: float | None = None,
+    ) -> Session:
+        return Session(self._function, arguments, self._engine, root, batch, course, guess)
+
+    @interrupted_safely()
+    def _run(
+        self, session: Session, arguments: Arguments, batch: Batch, observer: Observer | None
+    ) -> Any:
+        has_grad = torch.is_grad_enabled()
         try:
-            traced = trace_step(
-                front_end.function, survey, self._keywords, typed, self._numbers, named_state
-            )
-        except Exception:
-            self._retry_with_true_numbers()
-            raise
-        details: Details = traced.details
-        inputs.check_apart(survey.tensors, details.written, details.read)
-        if self._guarded_by == len(self._guards):
-            self._guards.append([])
-        self._guards[self._guarded_by] += details.guards
-        front_end.watch(details.constants)
-        return traced
+            try:
+                with batch.installed(), Recorder(session, self._code).recording():
+                    with observer.watching() if observer else contextlib.nullcontext():
+                        returned = self._function(*arguments[0], **arguments[1])
+                    # Else all that the backward pass would need has to be computed and kept.
+                    returned = substitute(returned, _without_graph)
+            except Exception:
+                # As in eager mode, what came before the error has happened.
+                session.salvage()
+                raise
+            except BaseException:
+                # An interrupt can keep PyTorch from putting this back.
+                torch.set_grad_enabled(has_grad)
+                session.abandon()
+                raise
+            session.flush(returned)
+        finally:
+            session.close()
+        return returned
 
-    def _retry_with_true_numbers(self) -> None:
-        """The step may have failed only because a tensor stood in for a number."""
-        numbers = self._survey.numbers
-        names = [number.name.partition(":number")[0] for number in numbers]
-        rates = [name for name in names if name.endswith(".lr")]
-        if suspects := set(names).difference(rates) or set(rates):
-            self._front_end.compiled_in |= suspects
-            self._front_end.memo = None
-            raise BindAgain
+    def rehearse(self, arguments: Arguments | None, for_export: bool) -> Course:
+        arguments = arguments or self._arguments
+        if not for_export:
+            return self._rehearse(arguments, _GUESS, self._root(), False).course
+        course = self._rehearse_for_export(arguments)
+        if course.first_read:
+            # Libraries then leave out the shortcuts that they take by looking at the data.
+            with mock.patch.object(torch.compiler, "_is_compiling_flag", True):
+                course = self._rehearse_for_export(arguments)
+        return course
 
-    def lend(self, traced: Traced, number: int) -> Lent | None:
-        if number < len(self._survey.tensors):
-            tensor = self._survey.tensors[number].tensor
-            return LentTensor(lazy.fetch(tensor, self.inputs[number].device))
-        own = number - len(self.inputs)
-        if own < 0 or (input := traced.own_state[own]).name not in traced.placeholders:
-            return None
-        with torch.inference_mode(False):
-            return LentTensor(memory.allocate(input.type, input.device, input.order).zero_())
+    def _rehearse_for_export(self, arguments: Arguments) -> Course:
+        session = self._rehearse(arguments, _GUESS, Node(), True)
+        course = session.course
+        course.programs[:] = course.programs[-1:]
+        for guess in _OTHER_GUESSES if session.guesses and not course.first_read else ():
+            # As from the logarithm of 0, which says nothing about the step's ops.
+            with contextlib.suppress(ArithmeticError, ValueError):
+                other = self._rehearse(arguments, guess, Node(), True).course
+                if other.programs[-1].traced.text != course.main.traced.text:
+                    course.first_read = session.obstacle
+                    break
+        return course
 
-    def adopt(self, traced: Traced, number: int, resident: Resident) -> None:
-        if number < len(self._survey.tensors):
-            tensor = self._survey.tensors[number].tensor
-            if resident is not self.inputs[number].value or lazy.is_unplaced(tensor):
-                lazy.hand_over(tensor, resident, self.inputs[number].device)
+    def _rehearse(
+        self,
+        arguments: Arguments,
+        guess: float,
+        root: Node,
+        for_export: bool,
+        batch: Batch | None = None,
+    ) -> Session:
+        with rehearsal.with_devices(self._survey(arguments)):
+            batch = batch or self._take_apart(arguments)
+            session = self._start_session(arguments, batch, Course(), root, guess)
+            session.is_for_export = for_export
+            with rehearsal.undone(self._function, self._name(arguments)) as observer:
+                self._run(session, arguments, batch, observer)
+            session.close()
+        remarks = session.course.remarks
+        if session.guesses:
+            remarks.append(f"this plan takes each value that the step reads for {guess:g}")
+        if obstacle := session.obstacle or observer.obstacle:
+            remarks.append(f"its Python runs in every call: {obstacle}")
+        return session
 
-    def make_result(self, traced: Traced, result: int) -> Lent:
-        details: Details = traced.details
-        return LentTensor(memory.allocate(*details.results[result]))
+    def _infer_batch(self, arguments: Arguments, inputs: Sequence[Input]) -> dict[int, int]:
+        """From this process's own part."""
+        with torch._C.DisableTorchFunction():
+            batch = Batch(self._name(arguments), self._engine)
+        dims: dict[int, int] = {}
+        for ending in self._rehearse(arguments, _GUESS, Node(), False, batch).endings:
+            program = ending.family.program
+            assert program is not None
+            for argument, dim in self._engine.infer_batch(program.traced, program.inputs).items():
+                is_tensor = argument < len(program.sources)
+                number = (
+                    batch.number_of(ending.owners[program.sources[argument]]) if is_tensor else None
+                )
+                if number is not None:
+                    dims.setdefault(number, dim)
+        return dims
 
-    def finish(self, traced: Traced, results: Mapping[int, Any]) -> Any:
-        details: Details = traced.details
-        # Autograd then notices if it has saved one of them for a later backward pass.
-        updated = (results[traced.state[n]] for n in details.written.intersection(traced.state))
-        torch._C._increment_version(
-            [each.tensor for each in updated if isinstance(each, LentTensor)]
-        )
-        outcome = Outcome(self._survey, results, {})
-        for action in details.actions:
-            action(outcome)
-        for _, optimizer in self._survey.optimizers:
-            # A scheduler would warn that it comes before the first step.
-            optimizer._opt_called = True
-        for number, args, kwargs in details.scheduler_calls(outcome):
-            self._survey.schedulers[number].step(*args, **kwargs)
-        return details.returned(outcome)
+    def save(self) -> tuple[Sequence[Saved], str]:
+        return self._keeper.save(self._survey(self._arguments))
+
+    def restore(self, stored: StoredTensors, arguments: Arguments) -> Arguments:
+        self._keeper.restore(self._survey(arguments), stored)
+        return arguments
 
 
-def _modes() -> Hashable:
-    return (
-        torch.is_grad_enabled(),
-        torch.is_inference_mode_enabled(),
-        torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu"),
-        torch.is_autocast_enabled("cuda") and torch.get_autocast_dtype("cuda"),
-        on_cuda.allows_tf32("matmul"),
-        on_cuda.allows_tf32("conv"),
-        torch.get_default_dtype(),
-    )
+def _without_graph(leaf: Any) -> Any:
+    return leaf.detach() if isinstance(leaf, torch.Tensor) and leaf.grad_fn is not None else leaf

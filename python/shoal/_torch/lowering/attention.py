@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 import torch
 
-from ..._user_code import refusal
 from . import hlo
 from .hlo import Value
-from .random import DRAWS, Stream
+from .random import mix32
 from .table import lowers
 
 _LONGEST_WHOLE, _LEAST_BLOCK, _MOST_BLOCKS = 512, 256, 16
@@ -79,30 +78,38 @@ def _scorer(
     return _Scorer(query, _for_each_head(key, query.shape[_HEADS]), is_causal, attn_mask, scale)
 
 
+def _kept(seeds: Value | None, query: Value, key: Value, chance: float) -> Value | None:
+    if seeds is None:
+        return None
+    shape, seeds = (*query.shape[:_FEATURES], key.shape[_TOKENS]), seeds.to(torch.uint64)
+    low, high = (each.to(torch.uint32).expand(shape, [0]) for each in (seeds, seeds >> 32))
+    head, row, column = (hlo.iota(shape, dim, torch.uint32) for dim in (1, 2, 3))
+    bits = mix32((mix32(head * shape[2] + row + low) ^ high) + column * 0x9E3779B9)
+    return bits >= int(chance * 2**32)
+
+
 def _drop(weights: Value, kept: Value | None, chance: float, queries: range, keys: range) -> Value:
     if kept is None:
         return weights
     return hlo.where(_cut(_cut(kept, queries), keys, 3), weights * (1 / (1 - chance)), 0)
 
 
-@lowers("_scaled_dot_product_flash_attention_for_cpu", table=DRAWS)
+@lowers("shoal::attention")
 def _attention(
-    stream: Stream,
     outs: Any,
     query: Value,
     key: Value,
     value: Value,
-    dropout_p: float = 0.0,
-    is_causal: bool = False,
-    attn_mask: Value | None = None,
-    scale: float | None = None,
+    bias: Value | None,
+    seeds: Value | None,
+    scale: float,
+    is_causal: bool,
+    dropout_p: float,
 ) -> list[Value]:
     """Also returns the logarithm of each row's sum."""
-    scorer = _scorer(query, key, is_causal, attn_mask, scale)
+    scorer = _scorer(query, key, is_causal, bias, scale)
     value, length = _for_each_head(value, query.shape[_HEADS]), key.shape[_TOKENS]
-    results, logarithms, kept = [], [], None
-    if dropout_p:
-        kept = stream.uniform((*query.shape[:_FEATURES], length)) < 1 - dropout_p
+    results, logarithms, kept = [], [], _kept(seeds, query, key, dropout_p)
     for queries in _blocks(query.shape[_TOKENS]):
         keys = range(min(queries.stop, length) if is_causal else length)
         scores = scorer.scores(queries, keys)
@@ -116,42 +123,39 @@ def _attention(
         result = hlo.dot(powers.to(value.dtype), _cut(value, keys), ([3], [_TOKENS]), _BATCH)
         results.append((result / _along_rows(total, result)).to(value.dtype))
         logarithms.append(peak + hlo.log(total))
-    whole = hlo.concatenate(logarithms, _TOKENS)
-    whole.kept = kept
-    return [hlo.concatenate(results, _TOKENS), whole]
+    return [hlo.concatenate(results, _TOKENS), hlo.concatenate(logarithms, _TOKENS)]
 
 
-@lowers("_scaled_dot_product_flash_attention_for_cpu_backward")
+@lowers("shoal::attention_grad")
 def _attention_backward(
     outs: Any,
     grad: Value,
+    result: Value,
+    logarithms: Value,
     query: Value,
     key: Value,
     value: Value,
-    result: Value,
-    logarithms: Value,
-    dropout_p: float,
+    bias: Value | None,
+    seeds: Value | None,
+    scale: float,
     is_causal: bool,
-    attn_mask: Value | None = None,
-    scale: float | None = None,
+    dropout_p: float,
 ) -> list[Value]:
-    scorer = _scorer(query, key, is_causal, attn_mask, scale)
+    scorer, kept = _scorer(query, key, is_causal, bias, scale), _kept(seeds, query, key, dropout_p)
     values, length = _for_each_head(value, query.shape[_HEADS]), query.shape[_TOKENS]
     means = (grad.widened() * result.widened()).sum([_FEATURES])
     to_query, to_keys, to_values = None, [], []
-    if dropout_p and logarithms.kept is None:
-        raise refusal("attention with dropout cannot have its saved tensors changed by a hook")
     for keys in _blocks(key.shape[_TOKENS]):
         queries = range(min(keys.start, length) if is_causal else 0, length)
         scores, own = scorer.scores(queries, keys), _cut(grad, queries)
         weights = hlo.exp(scores - _along_rows(_cut(logarithms, queries), scores))
         to_weights = hlo.dot(own, _cut(values, keys), ([_FEATURES], [_FEATURES]), _BATCH)
-        to_weights = _drop(to_weights, logarithms.kept, dropout_p, queries, keys)
+        to_weights = _drop(to_weights, kept, dropout_p, queries, keys)
         to_scores = weights * (to_weights - _along_rows(_cut(means, queries), scores))
         to_scores = (to_scores * scorer.scale).to(query.dtype)
 
         over_queries = [_TOKENS], [_TOKENS]
-        weights = _drop(weights, logarithms.kept, dropout_p, queries, keys)
+        weights = _drop(weights, kept, dropout_p, queries, keys)
         to_values.append(hlo.dot(weights.to(grad.dtype), own, over_queries, _BATCH))
         to_keys.append(hlo.dot(to_scores, _cut(query, queries), over_queries, _BATCH))
         part = hlo.dot(to_scores, _cut(scorer.key, keys), ([3], [_TOKENS]), _BATCH)

@@ -8,7 +8,6 @@ import ml_dtypes
 import numpy as np
 import torch
 
-from ..on_cuda import allows_tf32
 from . import text
 from .text import Name, Shape, Type
 
@@ -28,7 +27,7 @@ def _comparison(direction: str) -> Callable[["Value", Operand], "Value"]:
 
 
 class Value:
-    __slots__ = ("dtype", "kept", "name", "reshaped_from", "shape", "stored")
+    __slots__ = ("dtype", "name", "reshaped_from", "shape", "stored")
 
     def __init__(self, name: Name) -> None:
         self.name = name
@@ -36,8 +35,6 @@ class Value:
         self.reshaped_from: Value | None = None
         # If it is best computed with its dimension 1 last: the tensor in that order.
         self.stored: Value | None = None
-        # On attention's logarithms: which weights its dropout has kept.
-        self.kept: Value | None = None
 
     @property
     def ndim(self) -> int:
@@ -135,6 +132,16 @@ class Value:
     __lt__, __le__ = _comparison("LT"), _comparison("LE")
     __gt__, __ge__ = _comparison("GT"), _comparison("GE")
     equals, differs = _comparison("EQ"), _comparison("NE")
+
+
+class Number(Value):
+    """Stands for a Python number, such as `example`."""
+
+    __slots__ = ("example",)
+
+    def __init__(self, name: Name, example: float) -> None:
+        super().__init__(name)
+        self.example = example
 
 
 def _stored_order(x: Value) -> list[int]:
@@ -350,7 +357,8 @@ def concatenate(parts: Sequence[Value], dim: int) -> Value:
 
 def precision(operand: Value, kind: str) -> str:
     """StableHLO's default lets a GPU round f32 operands. PyTorch's flags say whether it may."""
-    if operand.dtype != torch.float32 or (text.current().is_on_gpu and allows_tf32(kind)):
+    function = text.current()
+    if operand.dtype != torch.float32 or (function.is_on_gpu and kind in function.tf32_kinds):
         return ""
     return ", precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]"
 

@@ -1,4 +1,4 @@
-"""Gathers and scatters. An index out of range is clamped by a gather, and dropped by a scatter."""
+"""Gathers and scatters. `checks.py` refuses an index that is out of range."""
 
 import functools
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import torch
 from ..._user_code import refusal
 from . import hlo
 from .hlo import Dims, Operand, Value
-from .table import axis, lowers
+from .table import LOWERINGS, axis, lowers
 
 _COMBINERS = {
     **dict.fromkeys(("add", "sum", "mean"), "add"),
@@ -163,7 +163,33 @@ def _index_update(
 
 
 lowers("index_add")(functools.partial(_index_update, "add"))
-lowers("index_copy", "index_fill")(functools.partial(_index_update, None))
+lowers("index_copy")(functools.partial(_index_update, None))
+
+
+@lowers("index_fill")
+def _index_fill(out: Any, x: Value, dim: int, index: Value, value: Operand) -> Value:
+    wrapped = hlo.where(index < 0, index + _vector(x).shape[dim], index)
+    return _index_update(None, out, x, dim, wrapped, value)
+
+
+@lowers("masked_scatter")
+def _masked_scatter(out: Any, x: Value, mask: Value, source: Value) -> Value:
+    chosen = mask.to(torch.bool).expand(out.shape)
+    counts = chosen.reshape([chosen.size]).to(torch.int64)
+    places = (LOWERINGS["cumsum"](counts, counts, 0) - 1).reshape(out.shape)
+    return hlo.where(chosen, _gather(source.reshape([source.size]), _Selection([0], [places])), x)
+
+
+@lowers("masked_scatter_backward")
+def _masked_scatter_backward(out: Any, grad: Value, mask: Value, shape: Dims) -> Value:
+    chosen = mask.expand(grad.shape).reshape([grad.size])
+    count, counts = torch.Size(shape).numel(), chosen.to(torch.int64)
+    # A scatter drops what lies past the end.
+    places = hlo.where(chosen, LOWERINGS["cumsum"](counts, counts, 0) - 1, count)
+    flat = hlo.full(0, [count], grad.dtype)
+    return _scatter(flat, _Selection([0], [places]), grad.reshape([grad.size]), "add").reshape(
+        shape
+    )
 
 
 @lowers("put")

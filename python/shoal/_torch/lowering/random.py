@@ -1,4 +1,4 @@
-"""Random numbers as a hash of the key and the element's place, so that no layout changes them."""
+"""Random numbers as a hash of a seed and the element's place, so that no layout changes them."""
 
 import functools
 import math
@@ -23,37 +23,36 @@ def _mix64(x: Value) -> Value:
     return x ^ (x >> 31)
 
 
-def _mix32(x: Value) -> Value:
+def mix32(x: Value) -> Value:
     """The finalizer of MurmurHash3. Vector units multiply 32 bits much faster than 64."""
     x = (x ^ (x >> 16)) * 0x85EBCA6B
     x = (x ^ (x >> 13)) * 0xC2B2AE35
     return x ^ (x >> 16)
 
 
-def advance(key: Value) -> Value:
-    """The key, a seed and a count of steps, for the next step."""
-    return key + hlo.iota(key.shape, 0)
+def advance(seeds: Value) -> Value:
+    """For the next step, where nothing else gives them new values."""
+    return _mix64(seeds.to(torch.uint64) + 0x9E3779B97F4A7C15).to(torch.int64)
 
 
 class Stream:
     """The numbers of one op in one step."""
 
     def __init__(self, start: Callable[[], tuple[Value, int]]) -> None:
-        """`start` gives the step's key and the op's number, and is called only if the op draws."""
+        """`start` gives the op's seed and a count of its draws, and is called only if it draws."""
         self._start = start
 
     @functools.cached_property
     def _key(self) -> Value:
-        key, number = self._start()
-        seed, steps = (key.slice(0, at, at + 1).reshape(()).to(torch.uint64) for at in (0, 1))
-        return _mix64(_mix64(_mix64(seed) + steps) + number)
+        seed, number = self._start()
+        return _mix64(_mix64(seed.to(torch.uint64)) + number)
 
     def bits(self, shape: Shape) -> Value:
         self._key = _mix64(self._key + 0x9E3779B97F4A7C15)
         inner, outer = self._key.to(torch.uint32), (self._key >> 32).to(torch.uint32)
         if math.prod(shape) > 1 << 32:
             return _mix64(hlo.positions(shape, torch.uint64) + self._key).to(torch.uint32)
-        return _mix32(_mix32(hlo.positions(shape, torch.uint32) + inner) ^ outer)
+        return mix32(mix32(hlo.positions(shape, torch.uint32) + inner) ^ outer)
 
     def wide_bits(self, shape: Shape) -> Value:
         return (self.bits(shape).to(torch.uint64) << 32) | self.bits(shape).to(torch.uint64)

@@ -18,6 +18,9 @@ Lowering = Callable[..., Any]
 F = TypeVar("F", bound=Lowering)
 
 LOWERINGS: dict[str, Lowering] = {}
+# Ops that write several arguments. These get only the arguments, and return, by position, the new
+# values of those that change.
+UPDATES: dict[str, Lowering] = {}
 
 
 def lowers(*names: str, table: dict[str, Lowering] = LOWERINGS) -> Callable[[F], F]:

@@ -65,10 +65,10 @@ def quote(text: str) -> str:
 class Function:
     def __init__(self) -> None:
         self.place: Place | None = None
-        # The values that some op takes.
-        self.used: set[str] = set()
         # Whether the op that is being lowered runs on a GPU.
         self.is_on_gpu = False
+        # Of "matmul" and "conv", those that may then round to TF32.
+        self.tf32_kinds: tuple[str, ...] = ()
         self._arguments: list[tuple[Name, str, str | None]] = []
         self._results: list[tuple[Name, str]] = []
         self._blocks = [_Block([], {})]
@@ -104,7 +104,6 @@ class Function:
         text += f" ({', '.join(regions)})" if regions else ""
         text += f" {{{attributes}}}" if attributes else ""
         text += f" : ({_list(operand.type for operand in operands)}) -> ({_list(types)})"
-        self.used.update(operand.text for operand in operands)
         block = self._blocks[-1]
         if text not in block.known:
             block.known[text] = results = [self._fresh(type) for type in types]

@@ -125,9 +125,22 @@ def _separable(count: int, x: Value, lengths: Dims, is_backward: bool, apply: Li
             lines = torch.eye(length, dtype=x.dtype)
             matrix = apply(lines.reshape(1, length, *hlo.replaced([1] * count, at, length)), at)
             matrix = matrix.reshape(length, -1)
-        dim = x.ndim - count + at
-        x = hlo.dot(x, literal(matrix), ([dim], [int(is_backward)])).move(x.ndim - 1, dim)
+        x = _apply_along(x, x.ndim - count + at, matrix, is_backward)
     return x
+
+
+def _apply_along(x: Value, dim: int, matrix: torch.Tensor, is_transposed: bool) -> Value:
+    """Only the entries that are not zero count, so a NaN spreads no further than in PyTorch."""
+    with outside_trace():
+        rows = matrix if is_transposed else matrix.T
+        taps = max(1, int(rows.count_nonzero(1).max()))
+        places = (rows == 0).byte().argsort(dim=1, stable=True)[:, :taps]
+        weights, is_dense = rows.gather(1, places), bool(rows.all())
+    if is_dense:
+        return hlo.dot(x, literal(rows), ([dim], [1])).move(x.ndim - 1, dim)
+    taken = indexing.index(None, x, [*[None] * dim, literal(places)])
+    factors = literal(weights).expand(taken.shape, [dim, dim + 1])
+    return hlo.where(factors.equals(0), 0, taken * factors).sum([dim + 1])
 
 
 def _only(values: Dims, count: int, at: int, otherwise: int) -> Dims:

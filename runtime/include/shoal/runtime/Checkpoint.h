@@ -39,6 +39,9 @@ struct SavedTensor {
 struct TrainingPosition {
   /// Steps done, and batches of the data used.
   int64_t step = 0, batch = 0;
+  /// What the Python package keeps of the user's objects. With it, a checkpoint may hold tensors
+  /// that no program takes.
+  std::string objects;
 };
 
 struct CheckpointIndex {
@@ -91,7 +94,8 @@ public:
   /// Fills a region from what a local rank holds of an argument. Several threads may call at once.
   using ShardReader =
       std::function<Status(int64_t argument, int64_t rank, std::byte *, const Region &)>;
-  /// Likewise, for a program whose arguments lie elsewhere.
+  /// Likewise, for arguments that lie elsewhere. They may replace a checkpoint of the same weights,
+  /// whatever else it holds.
   static Result<std::unique_ptr<CheckpointSaver>>
   open(const std::string &folder, const Program &program, ShardReader reader, Job &job);
   virtual ~CheckpointSaver() = default;

@@ -1,0 +1,64 @@
+// Writes a checkpoint of tensors that lie in a pool, or whole in the caller's arrays.
+#include "Binding.h"
+#include "shoal/runtime/Checkpoint.h"
+
+#include <mutex>
+
+namespace shoal::runtime::python {
+namespace {
+
+/// Its name, role, element type and values.
+using Saved = std::tuple<std::string, std::string, std::string, Operand>;
+
+template <typename Enum>
+Enum named(std::string_view name, Enum last) {
+  for (uint8_t value = 0; value <= static_cast<uint8_t>(last); ++value)
+    if (nameOf(static_cast<Enum>(value)) == name)
+      return static_cast<Enum>(value);
+  throw Failure(concat("there is no role or type ", name));
+}
+
+Argument describe(const Saved &saved) {
+  const auto &[name, role, type, values] = saved;
+  Argument argument{{}, named(role, Role::ErrorFeedback), std::nullopt, 0, std::nullopt};
+  if (const View *array = arrayOf(values))
+    argument.tensor.globalShape = array->region.box.size;
+  else
+    argument.tensor = std::get<const Shards *>(values)->layout;
+  argument.tensor.name = name;
+  argument.tensor.type = named(type, ElementType::F64);
+  return argument;
+}
+
+Status read(Pool &pool, const Operand &values, int64_t rank, const Piece &target) {
+  if (const View *array = arrayOf(values))
+    return pool.copy(*array, target);
+  const Shards &shards = *std::get<const Shards *>(values);
+  std::vector<PieceCopy> copies;
+  SHOAL_TRY(pool.plan(Pool::Direction::FromShard, target, shards.layout, rank,
+                      shards.blocks[rank - pool.team->ranks.first].get(), copies));
+  return pool.team->copy(copies);
+}
+
+void save(Pool &pool, const std::vector<Saved> &tensors, const Path &folder, std::string strategy,
+          int64_t step, std::string objects) {
+  Program program;
+  program.signature.mesh = pool.team->mesh;
+  program.strategy = std::move(strategy);
+  for (const Saved &saved : tensors)
+    program.signature.arguments.push_back(describe(saved));
+  check(pool.team->synchronize());
+  std::mutex mutex;
+  auto reader = [&](int64_t number, int64_t rank, std::byte *data, const Region &region) {
+    std::scoped_lock lock(mutex);
+    return read(pool, std::get<Operand>(tensors[number]), rank, {hostMemory, data, region});
+  };
+  check(take(CheckpointSaver::open(folder, program, reader, *pool.job))
+            ->save({step, step, std::move(objects)}));
+}
+
+} // namespace
+
+void bindSave(nb::module_ &module) { module.def("save", save, WithoutGil()); }
+
+} // namespace shoal::runtime::python

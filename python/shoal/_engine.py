@@ -1,0 +1,252 @@
+"""Compiles and runs one step's programs, whatever framework has traced them."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import _native, _processes
+from ._batches import Division, Feeder, named_batch_dims
+from ._compiler import Compilation
+from ._errors import ShoalError
+from ._front_end import Holder, Input, Saved, Traced, Variant
+from ._lent import Lent
+from ._marks import Splits, compile_marked, placements_of
+from ._options import Options
+from ._pool import InPool, Value, pool_for
+from ._processes import Processes
+from ._resident import Resident, zeros
+from ._runner import Operand, Runner
+from ._state import place_state
+from ._tensors import DTYPES, HOST, view_of
+
+_MANY_TRACES = 8
+_TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
+
+
+@dataclass
+class Binding:
+    """Where a program's arguments lay in one run. Another run need only replace some."""
+
+    inputs: list[Input]
+    values: list[Value]
+    operands: list[Operand]
+    updated: list[Resident]
+
+    def without(self, numbers: Iterable[int]) -> "Binding":
+        """Lets go of the arguments that every run replaces."""
+        nothing: Any = None
+        for number in numbers:
+            self.updated = [each for each in self.updated if each is not self.values[number]]
+            self.values[number] = self.operands[number] = nothing
+        self.inputs = [input._replace(value=None) for input in self.inputs]
+        return self
+
+
+class Engine:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.steps_done = 0
+        # The program that has last updated state, and whether it did so in this call.
+        self.trained: Variant | None = None
+        self.has_trained = False
+        # What the compiler has added for error feedback, by name.
+        self.feedback: dict[str, Resident] = {}
+        self._feeder: Feeder | None = None
+        self._runners: dict[tuple[str, int], Runner] = {}
+        # How the first program to take some state has placed it, by name.
+        self._placements: dict[str, Splits] = {}
+        self._traces = 0
+
+    @property
+    def has_peers(self) -> bool:
+        return _processes.expected_count(self.options) > 1
+
+    def join(self, device: int) -> Processes:
+        return _processes.join(self.options.for_device(device))
+
+    def processes(self) -> Processes:
+        """Without the tensors of a call to tell how they are joined."""
+        return _processes.join_if_known(self.options)
+
+    def divide(
+        self, inputs: list[Input], device: int, infer: Callable[[], dict[int, int]]
+    ) -> dict[int, Division]:
+        """How the processes' parts of the inputs make up the batch, if there are several."""
+        if not self.has_peers:
+            return {}
+        self._feeder = self._feeder or Feeder(self.join(device), self.options.batch_dims)
+        return self._feeder.divide(inputs, infer)
+
+    def batch_dims(
+        self, inputs: Sequence[Input], divisions: Mapping[int, Division]
+    ) -> dict[int, int]:
+        """Those that are known before the compiler looks."""
+        dims = {number: division.dim for number, division in divisions.items()}
+        return dims or named_batch_dims(self.options.batch_dims or {}, inputs)
+
+    def infer_batch(self, traced: Traced, inputs: Sequence[Input]) -> dict[int, int]:
+        flags = ["--ranks=2", "--strategy=ddp", *_state_flags(traced)]
+        found = Compilation(traced.text, flags).plan().report["batch"]
+        return {
+            number: inputs[number].order[dim] if inputs[number].order else dim
+            for number, dim in zip(map(int, found), found.values(), strict=True)
+            if number not in traced.state
+        }
+
+    def compile(
+        self,
+        traced: Traced,
+        inputs: Sequence[Input],
+        dims: Mapping[int, int],
+        lendable: Iterable[int] = (),
+    ) -> Variant:
+        """`dims` has the batch dimensions, and `lendable` the state that the user holds whole."""
+        options = self.options.for_device(traced.device)
+        flags = options.flags(_processes.expected_count(options)) + _state_flags(traced)
+        stored = {n: inputs[n].order.index(d) if inputs[n].order else d for n, d in dims.items()}
+        if stored:
+            flags.append("--batch-args=" + ",".join(f"{n}:{dim}" for n, dim in stored.items()))
+        marks = dict.fromkeys(dims if self.has_peers else (), "shoal.in_parts")
+        if not self.has_peers and not options.on_gpus:
+            marks |= dict.fromkeys(lendable, "shoal.sliced")
+        placed = (
+            placements_of(inputs, self._placements) if options.strategy.lower() == "auto" else {}
+        )
+        return Variant(traced, options, compile_marked(traced.text, flags, marks, placed))
+
+    def count_trace(self) -> None:
+        self._traces += 1
+        if self._traces == _MANY_TRACES:
+            warnings.warn(
+                f"the step has been traced {_MANY_TRACES} times. Each new shape, and each new "
+                "value of a setting that is compiled in, compiles it again: pad batches to a few "
+                "shapes, and pass what changes as a tensor",
+                stacklevel=1,
+            )
+
+    def is_loaded(self, variant: Variant) -> bool:
+        return variant.runner is not None and variant.runner.pool.native.is_usable
+
+    def load(self, variant: Variant, holder: Holder) -> Runner:
+        """This compiles it, which Ctrl-C may interrupt."""
+        if variant.runner is None or not variant.runner.pool.native.is_usable:
+            options, traced = variant.options, variant.traced
+            key = variant.compilation.key, traced.device
+            if key not in self._runners or not self._runners[key].pool.native.is_usable:
+                program, processes = variant.compilation.program(), _processes.join(options)
+                gpus = holder.gpus() if options.on_gpus else None
+                pool = pool_for(program, processes, options, traced.device, gpus)
+                self._runners[key] = Runner(program, pool, traced.unchanged)
+            variant.runner = runner = self._runners[key]
+            for layout in map(runner.layouts.__getitem__, runner.state):
+                self._placements.setdefault(layout.info.name, layout.splits)
+        return variant.runner
+
+    def run(
+        self,
+        variant: Variant,
+        holder: Holder,
+        inputs: Sequence[Input],
+        divisions: Mapping[int, Division],
+    ) -> tuple[dict[int, Any], Binding]:
+        """Gives each result as the holder has lent, adopted or made it. Hold Ctrl-C back."""
+        runner = self.load(variant, holder)
+        inputs = [*inputs, *self._feedback_for(runner, len(inputs))]
+        values = [_value_of(input) for input in inputs]
+        with runner.pool.ordered():
+            if self._feeder is not None:
+                self._feeder.feed(inputs, values, divisions, runner)
+            place_state(holder, inputs, runner, values, runner.state)
+            operands = [runner.operand(number, value) for number, value in enumerate(values)]
+            results = self._start(variant, runner, holder, operands)
+        for number, result in runner.state.items():
+            results[result] = value = values[number]
+            if isinstance(value, Resident):
+                value.count_update()
+                if runner.roles[number] == "error feedback":
+                    self.feedback[value.name] = value
+        for value in values if self._feeder else ():
+            if isinstance(value, Lent):
+                value.agree()
+        updated = [each for number in runner.state if isinstance(each := values[number], Resident)]
+        return results, Binding(inputs, values, operands, updated)
+
+    def run_again(
+        self, variant: Variant, holder: Holder, binding: Binding, changed: Mapping[int, Value]
+    ) -> dict[int, Any]:
+        """For one process. Of the state, the results hold only what has changed."""
+        runner = self.load(variant, holder)
+        values, operands = list(binding.values), list(binding.operands)
+        for number, value in changed.items():
+            values[number] = value
+        state = [number for number in changed if number in runner.state]
+        with runner.pool.ordered():
+            place_state(holder, binding.inputs, runner, values, state)
+            for number in changed:
+                operands[number] = runner.operand(number, values[number])
+            results = self._start(variant, runner, holder, operands)
+        for resident in (*binding.updated, *(values[number] for number in state)):
+            if isinstance(resident, Resident):
+                resident.count_update()
+        return results | {runner.state[number]: values[number] for number in state}
+
+    def _start(
+        self, variant: Variant, runner: Runner, holder: Holder, operands: Sequence[Operand]
+    ) -> dict[int, Any]:
+        results = {result: holder.make_result(result) for result in runner.other_results}
+        runner.run(operands, results, self.steps_done + 1)
+        traced = variant.traced
+        if len(traced.state) > len(traced.unchanged) + len(traced.fleeting):
+            self.steps_done += not self.has_trained
+            self.trained, self.has_trained = variant, True
+        return results
+
+    def _feedback_for(self, runner: Runner, first: int) -> Iterable[Input]:
+        """It belongs to one plan, and starts anew under another."""
+        for layout in runner.layouts[first:]:
+            name, type = layout.info.name, layout.type
+            kept = self.feedback.get(name)
+            yield Input(name, type, kept if kept and kept.type == type else zeros(name, type))
+
+    def save(self, path: str | os.PathLike[str], saved: Sequence[Saved], objects: str) -> None:
+        assert self.trained is not None and self.trained.runner is not None
+        runner = self.trained.runner
+        pool = runner.pool
+        saved = [*saved, *(Saved(n, "error feedback", r.type, r) for n, r in self.feedback.items())]
+        tensors = []
+        # A tensor of which only some processes hold a whole copy must be saved one way by all.
+        homes = [getattr(each.value, "home", None) for each in saved]
+        in_pool = [isinstance(home, InPool) and home.pool is pool for home in homes]
+        everywhere = pool.processes.exchange("saving", in_pool)
+        for (name, role, type, value), home, *votes in zip(saved, homes, *everywhere, strict=True):
+            operand: Operand
+            if all(votes) and isinstance(home, InPool):
+                operand = home.shards
+            elif isinstance(value, Lent):
+                operand = value.view()
+                if operand.device != HOST and pool.device == HOST:
+                    raise ShoalError(f"{name} is on a GPU, but the step runs on CPUs; move it")
+            else:
+                operand = view_of(value.read() if isinstance(value, Resident) else value)
+            tensors.append((name, role, _TYPE_NAMES[type.dtype], operand))
+        with pool.ordered():
+            _native.save(
+                pool.native, tensors, Path(path), runner.strategy, self.steps_done, objects
+            )
+
+
+def _value_of(input: Input) -> Value:
+    if input.value is None:
+        raise ShoalError(
+            f"{input.name} is abstract: it has a shape but no values. Give it some, or `load` a "
+            "checkpoint that holds it"
+        )
+    return input.value
+
+
+def _state_flags(traced: Traced) -> list[str]:
+    """Without marks in the text, the compiler would guess."""
+    return [] if traced.state else ["--state=none"]

@@ -1,0 +1,1 @@
+"""Proves that a step's Python need not run, or undoes what it has done."""

@@ -1,0 +1,1 @@
+"""The user's tensors and objects: where their values lie, their names, and checkpoints."""
