@@ -45,6 +45,8 @@ add_library(ShoalProgram STATIC
   io/ProgramFile.cpp
   io/ProgramVersion1.cpp
   io/TaggedProgram.cpp
+  library/Attention.cpp
+  library/AttentionPlan.cpp
   library/Convolution.cpp
   library/Library.cpp
   library/Matmul.cpp
@@ -101,6 +103,7 @@ add_library(ShoalRuntime STATIC
   kernels/cpu/Panel.cpp
   kernels/cpu/Product.cpp
   kernels/cpu/Quantize.cpp
+  kernels/cpu/TiledAttention.cpp
   kernels/cpu/Winograd.cpp
   kernels/cpu/WinogradTransforms.cpp
   support/Memory.cpp
@@ -109,7 +112,7 @@ target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads
   PRIVATE $<BUILD_INTERFACE:ShoalRuntimePrivate> ${CMAKE_DL_LIBS})
 # GCC vectorizes loops of unknown length only at -O3.
 set_source_files_properties(collectives/Combine.cpp kernels/cpu/Contraction.cpp
-  kernels/cpu/Panel.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O3>)
+  kernels/cpu/Panel.cpp kernels/cpu/TiledAttention.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O3>)
 # A fused multiply-add would make the codes depend on the processor.
 set_source_files_properties(kernels/cpu/Quantize.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_OPTIONS "-O3;-ffp-contract=off;-fno-strict-aliasing")

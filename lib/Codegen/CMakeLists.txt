@@ -39,6 +39,7 @@ shoal_library(ShoalCodegen
   Rewrite/AccumulateInPlace.cpp
   Rewrite/CleanUp.cpp
   Rewrite/Decompose.cpp
+  Rewrite/LowerAttention.cpp
   Rewrite/LowerContractions.cpp
   Rewrite/LowerReductions.cpp
   Rewrite/Rewriting.cpp

@@ -17,6 +17,7 @@ using namespace mlir;
 void shoal::buildLoweringPipeline(OpPassManager &passes, bool isForGpu) {
   passes.addPass(codegen::createCleanUpPass());
   passes.addPass(codegen::createDecomposePass({.gathersSelected = isForGpu}));
+  passes.addPass(codegen::createLowerAttentionPass());
   passes.addPass(codegen::createLowerContractionsPass({.isForGpu = isForGpu}));
   if (isForGpu)
     passes.addPass(codegen::createGpuLowerConvolutionsPass());

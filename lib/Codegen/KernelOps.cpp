@@ -64,3 +64,14 @@ LogicalResult ConvolutionPassOp::verify() {
     return emitOpError("needs two or three spatial dimensions, in its tensors and its lists");
   return success();
 }
+
+LogicalResult AttentionOp::verify() {
+  auto isInATensor = [&](DenseI64ArrayAttr place) {
+    return place.empty() ||
+           (place.size() > 2 && place[0] >= 0 && place[0] < getNumOperands() + getNumResults());
+  };
+  if (getSizes().size() != 7 || (getPlaces().size() != 7 && getPlaces().size() != 11) ||
+      !llvm::all_of(getPlaces().getAsRange<DenseI64ArrayAttr>(), isInATensor))
+    return emitOpError("needs 7 sizes, and 7 or 11 places in its tensors");
+  return success();
+}

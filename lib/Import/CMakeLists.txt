@@ -12,6 +12,7 @@ shoal_library(ShoalImport
   Simplify/Scalars.cpp
   Simplify/Simplify.cpp
   Simplify/Windows.cpp
+  StableHlo/Attention.cpp
   StableHlo/AttributeSyntax.cpp
   StableHlo/BatchNorm.cpp
   StableHlo/Combiner.cpp

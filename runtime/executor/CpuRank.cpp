@@ -149,8 +149,11 @@ Status CpuRank::run(const Copy &op) {
 }
 
 Status CpuRank::run(const LibraryCall &op) {
-  auto at = [&](Operand operand) { return resolve(op.operands[operand].address); };
-  Operands operands{at(Lhs), at(Rhs), at(Out)};
+  // No call has more.
+  std::array<std::byte *, Attention::TensorCount> all{};
+  for (size_t index = 0; index < op.operands.size(); ++index)
+    all[index] = resolve(op.operands[index].address);
+  Operands operands{all[Lhs], all[Rhs], all[Out], all};
   for (const auto &method : loaded.methods.at(&op))
     SHOAL_TRY(method->run(operands, *workers.pool, workers.scratch));
   return {};

@@ -40,7 +40,7 @@ function(shoal_fat_binary name symbol)
     VERBATIM)
   set_source_files_properties(${fat_binary}.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
-shoal_fat_binary(Kernels shoalFatBinary)
+shoal_fat_binary(Kernels shoalFatBinary HEADERS ../kernels/Dropout.h)
 # Without fused multiply-adds, so that the codes are the CPU's.
 shoal_fat_binary(Quantize shoalQuantizeFatBinary OPTIONS --fmad=false
   HEADERS ../kernels/GroupArithmetic.h ../kernels/cuda/QuantizeParameters.h
@@ -63,9 +63,11 @@ add_library(ShoalCudaObjects OBJECT
   Module.cpp
   ../collectives/nccl/Communicators.cpp
   ../collectives/nccl/NcclLink.cpp
+  ../kernels/cuda/BlockedAttention.cpp
   ../kernels/cuda/Cublas.cpp
   ../kernels/cuda/Cudnn.cpp
   ../kernels/cuda/CudnnGraph.cpp
+  ../kernels/cuda/FusedAttention.cpp
   ../kernels/cuda/KernelLibrary.cpp
   ../kernels/cuda/QuantizeKernels.cpp)
 target_include_directories(ShoalCudaObjects SYSTEM PUBLIC
@@ -78,9 +80,30 @@ function(shoal_finish_cuda_module target)
   target_link_options(${target} PRIVATE LINKER:--as-needed,--no-undefined,--exclude-libs,ALL)
 endfunction()
 
-add_library(ShoalCudaLibraries INTERFACE)
-target_link_libraries(ShoalCudaLibraries INTERFACE
-  CUDA::cudart CUDA::cublasLt ${NCCL_LIBRARY} ${CUDNN_LIBRARY})
+# NVIDIA's libraries, with the code that the double replaces. The Python package
+# nvidia-cudnn-frontend has the frontend's headers, beside its module.
+set(frontend_hints)
+if(Python_EXECUTABLE)
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import sys; print(*sys.path, sep=';', end='')"
+                  OUTPUT_VARIABLE frontend_hints)
+endif()
+if(NOT EXISTS "${CUDNN_FRONTEND_INCLUDE_DIR}")
+  unset(CUDNN_FRONTEND_INCLUDE_DIR CACHE)
+endif()
+find_path(CUDNN_FRONTEND_INCLUDE_DIR cudnn_frontend.h HINTS ${frontend_hints} PATH_SUFFIXES include)
+if(CUDNN_FRONTEND_INCLUDE_DIR)
+  add_library(ShoalCudaLibraries STATIC ../kernels/cuda/AttentionGraph.cpp)
+  target_include_directories(ShoalCudaLibraries SYSTEM PRIVATE ${CUDNN_FRONTEND_INCLUDE_DIR})
+  # It only sets graphs up, and would take minutes to optimize.
+  target_compile_options(ShoalCudaLibraries PRIVATE -O0 -fexceptions -frtti)
+  target_link_libraries(ShoalCudaLibraries PUBLIC CUDA::nvrtc)
+else()
+  message(STATUS "No fused attention on GPUs: it needs CUDNN_FRONTEND_INCLUDE_DIR")
+  add_library(ShoalCudaLibraries STATIC ../kernels/cuda/NoAttentionGraph.cpp)
+endif()
+target_include_directories(ShoalCudaLibraries SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
+target_link_libraries(ShoalCudaLibraries PRIVATE ShoalRuntime ShoalRuntimePrivate
+  PUBLIC CUDA::cudart CUDA::cublasLt ${NCCL_LIBRARY} ${CUDNN_LIBRARY})
 add_library(ShoalCuda MODULE)
 target_link_libraries(ShoalCuda PRIVATE ShoalCudaObjects ShoalCudaLibraries)
 shoal_finish_cuda_module(ShoalCuda)

@@ -62,7 +62,9 @@ Result<std::vector<std::string>> GpuRank::warmUp(const RankMemory &on) {
     }
     if (!choice.refusal.ok())
       refusals.push_back(concat(nameAt(call.name, *instruction),
-                                " runs on a slow general kernel: ", choice.refusal.message()));
+                                kindOf(call) == "attention" ? " runs unfused: "
+                                                            : " runs on a slow general kernel: ",
+                                choice.refusal.message()));
   }
   SHOAL_TRY(lane.await());
   return refusals;

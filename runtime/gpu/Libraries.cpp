@@ -1,5 +1,7 @@
 #include "gpu/Libraries.h"
 
+#include "kernels/cuda/BlockedAttention.h"
+#include "shoal/runtime/AttentionPlan.h"
 #include "shoal/runtime/ProgramFile.h"
 
 namespace shoal::runtime::cuda {
@@ -78,7 +80,21 @@ Result<Libraries::Choice *> Libraries::choose(const LibraryCall &call) {
   return &choice;
 }
 
-Status Libraries::fallBack(Choice &choice, const LibraryCall &call, const Status &refusal) const {
+Status Libraries::fallBack(Choice &choice, const LibraryCall &call, const Status &refusal) {
+  if (Result<Attention> op = Attention::of(call); op.ok()) {
+    // The other direction would have another mask.
+    if (choice.prepared && op->tensors[Attention::Seeds])
+      return refusal;
+    auto prepareProduct = [&](const LibraryCall &product) -> Result<ProductRunner> {
+      SHOAL_LET(chosen, choose(product));
+      return ProductRunner([chosen = chosen](auto operands, std::byte *workspace) {
+        return chosen->prepared->run(operands, workspace);
+      });
+    };
+    SHOAL_LET(blocked, prepareBlockedAttention(*op, kernels, stream, prepareProduct));
+    choice = {std::move(blocked), suitsCudnn(*op) ? refusal : Status()};
+    return {};
+  }
   auto general = std::make_unique<GeneralCall>(kernels, stream);
   SHOAL_TRY(general->describe(call));
   choice = {std::move(general), refusal};

@@ -13,7 +13,7 @@ public:
   /// Serves all calls that differ only in their addresses.
   struct Choice {
     std::unique_ptr<PreparedCall> prepared;
-    /// Why it is the general kernel.
+    /// Why it takes a slow way.
     Status refusal;
     bool hasRun = false;
   };
@@ -23,7 +23,7 @@ public:
 
   Result<Choice *> choose(const LibraryCall &call);
   /// For a call that its library has refused only when it was run.
-  Status fallBack(Choice &choice, const LibraryCall &call, const Status &refusal) const;
+  Status fallBack(Choice &choice, const LibraryCall &call, const Status &refusal);
 
 private:
   Result<const CallLibrary *> libraryFor(const LibraryCall &call);

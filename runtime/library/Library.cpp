@@ -58,6 +58,8 @@ Status checkCall(const LibraryCall &call) {
     return Matmul::of(call).status();
   if (call.name == "convolution")
     return Convolution::of(call).status();
+  if (kindOf(call) == "attention")
+    return Attention::of(call).status();
   if (kindOf(call) == "convolution")
     return ConvolutionPass::of(call).status();
   return makeError("this release has no library call ", quote(call.name), "; upgrade Shoal");

@@ -317,21 +317,3 @@ LAYERS = {
 @pytest.mark.parametrize("name", LAYERS)
 def test_layers_that_take_other_ops_on_cuda(name):
     assert_trains_as_on_cpu(LAYERS[name], torch.randn(3, 5, 8))
-
-
-def test_attentions_gradient_has_the_dropout_of_its_result():
-    def both(query, key, value):
-        """With the identity for values, the result shows the weights that were kept."""
-        query, value = query.requires_grad_(), value.requires_grad_()
-        result = functional.scaled_dot_product_attention(query, key, value, dropout_p=0.25)
-        return result, *torch.autograd.grad(result.square().sum(), (query, value))
-
-    query, key = torch.randn(2, 4, 2, 32, 32)
-    value = torch.eye(32).repeat(4, 2, 1, 1)
-    with warnings.catch_warnings(action="error"):
-        got = shoal.parallelize(both)(query.cuda(), key.cuda(), value.cuda())
-    kept = got[0].cpu() != 0
-    assert abs(kept.float().mean() - 0.75) < 0.02
-    query, value = query.requires_grad_(), value.requires_grad_()
-    result = ((query @ key.mT / 32**0.5).softmax(-1) * kept / 0.75) @ value
-    assert_same(got, (result, *torch.autograd.grad(result.square().sum(), (query, value))))

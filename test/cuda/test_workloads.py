@@ -12,7 +12,7 @@ from shoal import _tools
 
 ROOT = Path(__file__).parents[2]
 sys.path.append(str(ROOT / "benchmarks/gpu"))
-from workloads import WORKLOADS, make_step, resnet  # noqa: E402
+from workloads import WORKLOADS, make_step  # noqa: E402
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
@@ -45,9 +45,13 @@ def test_losses_are_eagers(name, capfd):
 
 
 @pytest.mark.double
-def test_the_real_cudnn_accepts_resnet_50(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "count"), [("gpt2", 2), ("llama", 2), ("bert", 2), ("resnet", 68)]
+)
+def test_the_real_cudnn_accepts_the_full_sizes(name, count, tmp_path):
+    """ResNet has three passes for each of its 23 shapes, but no gradient for the images."""
     with torch.device("meta"):
-        model, batch, loss_of = resnet(tiny=False)
+        model, batch, loss_of = WORKLOADS[name](tiny=False)
     batch["labels"] = torch.zeros(batch["labels"].shape, dtype=torch.int64, device="cuda")
     optimizer = torch.optim.AdamW(model.parameters())
     shoal.parallelize(make_step(loss_of, "cuda")).export(
@@ -66,5 +70,4 @@ def test_the_real_cudnn_accepts_resnet_50(tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    # Three passes for each of its 23 shapes, but no gradient for the images.
-    assert "accepts 68 distinct" in done.stdout
+    assert f"accepts {count} distinct" in done.stdout

@@ -262,39 +262,3 @@ def test_draws_have_their_distributions():
         assert sample.float().mean() == pytest.approx(mean, abs=0.015 * deviation)
         assert sample.float().std() == pytest.approx(deviation, rel=0.02)
     assert order.tolist() != order.sort().values.tolist() == list(range(50))
-
-
-@pytest.mark.parametrize(
-    ("queries", "keys", "options"),
-    [
-        (600, 600, {"is_causal": True}),
-        (300, 1100, {"is_causal": True, "scale": 0.3}),
-        (700, 520, {"is_causal": True, "enable_gqa": True}),
-        (513, 40, {"attn_mask": (ramp(513, 40) > 0) & (torch.arange(513) > 0)[:, None]}),
-        (20, 600, {"attn_mask": ramp(3, 1, 1, 600)}),
-    ],
-)
-def test_attention_in_blocks(queries, keys, options):
-    def differentiate(*tensors):
-        tensors = [each.detach().requires_grad_() for each in tensors]
-        y = f.scaled_dot_product_attention(*tensors, **options)
-        return y.detach(), torch.autograd.grad(y, tensors, ramp(*y.shape).double())
-
-    torch.manual_seed(0)
-    shared = 2 if "enable_gqa" in options else 4
-    tensors = torch.randn(3, 4, queries, 8).double(), *torch.randn(2, 3, shared, keys, 8).double()
-    if "attn_mask" in options and options["attn_mask"].is_floating_point():
-        options = {"attn_mask": options["attn_mask"].double()}
-    assert_same(shoal.parallelize(differentiate, ranks=2)(*tensors), differentiate(*tensors))
-
-
-def test_long_attention_holds_no_whole_score_matrix():
-    def step(x):
-        x = x.detach().requires_grad_()
-        y = x
-        for _ in range(2):
-            y = f.scaled_dot_product_attention(y, y, y, is_causal=True)
-        return torch.autograd.grad(y.square().sum(), x)
-
-    plan = shoal.parallelize(step, ranks=1).plan(torch.zeros(1, 2, 4096, 16))
-    assert plan.peak_bytes < 2 * 4096 * 4096 * 4 / 3

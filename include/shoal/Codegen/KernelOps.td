@@ -78,4 +78,21 @@ def Kernel_ConvolutionPassOp : Kernel_Op<"convolution_pass", [SameOperandsAndRes
   let assemblyFormat = "$first `,` $second attr-dict `:` functional-type(operands, results)";
 }
 
+def Kernel_AttentionOp : Kernel_Op<"attention"> {
+  let summary = "Attention or its gradients, on tensors that lie at given strides";
+  let description = [{
+    `sizes` is (batch, heads, key heads, queries, keys, key features, value features). `places` has a
+    list for each of query, key, value, bias, seeds, output and logarithms, and for the gradients
+    also for those of output, query, key and value. A list is empty for an absent tensor. Otherwise
+    it is the number of an operand or, counting on, a result; an offset; and the strides.
+
+    Constraints: there are 7 sizes, and 7 or 11 places, each in one of the op's tensors.
+  }];
+  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs, DenseI64ArrayAttr:$sizes,
+                       TypedArrayAttrBase<DenseI64ArrayAttr, "lists of integers">:$places,
+                       F64Attr:$scale, F64Attr:$dropout, UnitAttr:$causal, UnitAttr:$tf32);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let assemblyFormat = "$sizes $inputs `at` $places attr-dict `:` functional-type(operands, results)";
+}
+
 #endif // SHOAL_CODEGEN_KERNELOPS_TD

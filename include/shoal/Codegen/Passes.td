@@ -32,6 +32,14 @@ def DecomposePass : CodegenPass<"codegen-decompose"> {
                         "Decompose select_and_scatter without a scatter">];
 }
 
+def LowerAttentionPass : CodegenPass<"codegen-lower-attention"> {
+  let summary = "Turn attention and its gradient into kernel.attention";
+  let description = [{
+    Transposes, reshapes and slices around it fold into strides, so heads are read where a projection
+    left them, and written where the next reads. Three gradients that are concatenated are one result.
+  }];
+}
+
 def LowerContractionsPass : CodegenPass<"codegen-lower-contractions"> {
   let summary = "Turn floating-point contractions into kernel.matmul";
   let description = [{

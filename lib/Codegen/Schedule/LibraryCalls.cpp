@@ -2,7 +2,7 @@
 
 #include "shoal/Codegen/KernelOps.h"
 #include "shoal/Dialect/Prim/PrimOps.h"
-#include "shoal/runtime/Library.h"
+#include "shoal/runtime/AttentionPlan.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -87,6 +87,29 @@ struct CallBuilder {
         op.getTf32()};
   }
 
+  runtime::Attention convert(kernel::AttentionOp op) const {
+    ArrayRef<int64_t> sizes = op.getSizes();
+    int64_t batch = sizes[0], heads = sizes[1], shared = sizes[2], queries = sizes[3], keys = sizes[4];
+    runtime::Shape query{batch, heads, queries, sizes[5]}, output{batch, heads, queries, sizes[6]};
+    runtime::Shape key{batch, shared, keys, sizes[5]}, value{batch, shared, keys, sizes[6]};
+    std::vector<runtime::Shape> shapes{query, key, value, {batch, heads, queries, keys}, {batch}, output,
+                                       {batch, heads, queries}, output, query, key, value};
+    runtime::Attention call{toElementType(elementTypeOf(op.getOperand(0))), {},
+                            op.getScale().convertToDouble(), op.getDropout().convertToDouble(),
+                            op.getCausal(), op.getTf32()};
+    SmallVector<Value> tensors(op.getOperands());
+    llvm::append_range(tensors, op.getResults());
+    for (auto [tensor, shape, place] :
+         llvm::zip(call.tensors, shapes, op.getPlaces().getAsRange<DenseI64ArrayAttr>())) {
+      if (place.empty())
+        continue;
+      runtime::Address address = locate(tensors[place[0]]);
+      address.offsetBytes += place[1] * elementBytes(elementTypeOf(tensors[place[0]]));
+      tensor = {address, shape, place.asArrayRef().drop_front(2)};
+    }
+    return call;
+  }
+
   function_ref<runtime::Address(Value)> locate;
 };
 
@@ -94,11 +117,14 @@ struct CallBuilder {
 
 runtime::LibraryCall buildLibraryCall(Operation *op, function_ref<runtime::Address(Value)> locate) {
   return TypeSwitch<Operation *, runtime::LibraryCall>(op)
-      .Case<kernel::MatmulOp, prim::ConvolutionOp, kernel::ConvolutionPassOp>(
+      .Case<kernel::MatmulOp, kernel::AttentionOp, prim::ConvolutionOp, kernel::ConvolutionPassOp>(
           [&](auto typed) { return CallBuilder{locate}.convert(typed).toCall(); });
 }
 
 int64_t getGpuWorkspaceBytes(Operation *op) {
+  if (auto attention = dyn_cast<kernel::AttentionOp>(op))
+    return runtime::gpuWorkspaceBytes(
+        CallBuilder{[](Value) { return runtime::Address(); }}.convert(attention));
   // What NVIDIA advises for Hopper. A small result needs only room for the parts of a split sum.
   constexpr int64_t least = 1 << 20, most = 32 << 20, partBytes = 16 * sizeof(float);
   int64_t bytes = std::clamp(partBytes * countOf(op->getResult(0)), least, most);

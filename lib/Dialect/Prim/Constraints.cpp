@@ -2,6 +2,7 @@
 
 #include "shoal/Dialect/Prim/PrimOps.h"
 
+#include "mlir/IR/Builders.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -335,6 +336,43 @@ void check(ScanOp op, Checks &checks) {
   checks.combiner(op.getBody(), op.getInput());
 }
 
+template <typename Op>
+void checkAttention(Op op, Checks &checks) {
+  for (Value tensor : {op.getQuery(), op.getKey(), op.getValue()})
+    if (!checks.atLeast(shapeOf(tensor), 4, 1, "the shapes of queries, keys and values"))
+      return;
+  Dims query = shapeOf(op.getQuery());
+  int64_t shared = shapeOf(op.getKey())[1], keys = shapeOf(op.getKey())[2];
+  int64_t features = shapeOf(op.getValue())[3];
+  Type type = getElementTypeOrSelf(op.getQuery());
+  Builder builder(op);
+  auto require = [&](Value tensor, Dims shape, Type element, StringRef what) {
+    if (tensor && checks.add(checkShape(shapeOf(tensor), shape, what)))
+      checks.require(getElementTypeOrSelf(tensor) == element, "needs its {0} to hold {1}", what,
+                     element);
+  };
+  checks.require(isa<FloatType>(type), "needs floats");
+  checks.require(query[1] % shared == 0, "needs key heads that divide its {0} heads", query[1]);
+  require(op.getKey(), {query[0], shared, keys, query[3]}, type, "keys");
+  require(op.getValue(), {query[0], shared, keys, features}, type, "values");
+  require(op.getBias(), join(query.drop_back(), keys), type, "bias");
+  require(op.getSeeds(), query[0], builder.getI64Type(), "seeds");
+  require(op.getOutput(), join(query.drop_back(), features), type, "output");
+  require(op.getLogarithms(), query.drop_back(), type.isF64() ? type : builder.getF32Type(),
+          "logarithms");
+  double dropout = op.getDropout().convertToDouble();
+  checks.require(dropout >= 0 && dropout < 1, "needs a dropout from 0 up to 1");
+}
+
+void check(AttentionOp op, Checks &checks) { checkAttention(op, checks); }
+
+void check(AttentionGradOp op, Checks &checks) {
+  checkAttention(op, checks);
+  checks.require(op.getOutputGrad().getType() == op.getOutput().getType() &&
+                     llvm::equal(op.getResultTypes(), op.getOperands().take_front(3).getTypes()),
+                 "needs each gradient to have the type of its tensor");
+}
+
 void check(BarrierOp op, Checks &checks) {
   checks.require(llvm::equal(op.getOperandTypes(), op.getResultTypes()),
                  "needs results of the same types as its operands");
@@ -362,7 +400,7 @@ Violation findViolation(Operation *op) {
   Checks checks;
   llvm::TypeSwitch<Operation *>(op)
       .Case<ReshapeOp, ReverseOp, PadOp, GatherOp, ScatterOp, ConvolutionOp, ReduceWindowOp,
-            SelectAndScatterOp, SortOp, ScanOp, BarrierOp>([&](auto op) { check(op, checks); });
+            SelectAndScatterOp, SortOp, ScanOp, AttentionOp, AttentionGradOp, BarrierOp>([&](auto op) { check(op, checks); });
   return checks.first;
 }
 

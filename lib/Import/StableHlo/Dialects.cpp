@@ -79,6 +79,12 @@ bool isToken(Type type) {
   return opaque && opaque.getTypeData() == "token";
 }
 
+bool isOwnComposite(Operation *op) {
+  auto name = dyn_cast_if_present<StringAttr>(
+      op->getName().stripDialect() == "composite" ? findAttribute(op, "name") : Attribute());
+  return name && (name == "shoal.attention" || name == "shoal.attention_grad");
+}
+
 Attribute findAttribute(Operation *op, StringRef name) {
   if (Attribute found = findField(op->getRawDictionaryAttrs(), name))
     return found;

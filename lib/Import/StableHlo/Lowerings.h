@@ -10,7 +10,8 @@ namespace shoal::importer {
 /// In place of a count of operands, results or regions.
 constexpr int anyCount = -1;
 
-/// An op is named without its dialect, and a custom call by `@` and its target.
+/// An op is named without its dialect, a custom call by `@` and its target, and a composite by
+/// its own name.
 struct Lowering {
   llvm::StringRef name;
   /// Returns the translated results, whose types the caller checks; anything on failure.
@@ -20,6 +21,7 @@ struct Lowering {
 
 /// Ops that only pass values along or choose what runs. They alone may take tuples and tokens.
 llvm::ArrayRef<Lowering> controlLowerings();
+llvm::ArrayRef<Lowering> attentionLowerings();
 llvm::ArrayRef<Lowering> batchNormLowerings();
 llvm::ArrayRef<Lowering> contractionLowerings();
 llvm::ArrayRef<Lowering> indexingLowerings();

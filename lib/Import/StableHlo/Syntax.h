@@ -31,6 +31,9 @@ mlir::ParseResult parseFields(mlir::AsmParser &parser, mlir::NamedAttrList &fiel
 /// Parses `[b, 0, f]x[0, i, o]->[b, 0, f]`, or its raw form, into dimension numbers.
 mlir::ParseResult parseConvolutionLayout(mlir::AsmParser &parser, mlir::NamedAttrList &fields);
 
+/// Whether it is a composite that has an op of ours, and so is not inlined.
+bool isOwnComposite(mlir::Operation *op);
+
 } // namespace shoal::importer
 
 #endif // SHOAL_IMPORT_STABLEHLO_SYNTAX_H

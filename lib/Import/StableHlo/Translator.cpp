@@ -19,7 +19,7 @@ std::string keyOf(Operation *op) {
   if (name == "custom_call")
     if (auto target = dyn_cast_if_present<StringAttr>(findAttribute(op, "call_target_name")))
       return ("@" + target.getValue()).str();
-  return name.str();
+  return (isOwnComposite(op) ? cast<StringAttr>(findAttribute(op, "name")).getValue() : name).str();
 }
 
 std::string show(TypeRange types) {
@@ -57,7 +57,7 @@ Values lowerOnScalars(SourceOp &op, const Lowering &lowering) {
 
 Translator::Translator(MLIRContext *context) : b(UnknownLoc::get(context), context) {
   for (auto table :
-       {batchNormLowerings(), contractionLowerings(), indexingLowerings(), linearAlgebraLowerings(),
+       {attentionLowerings(), batchNormLowerings(), contractionLowerings(), indexingLowerings(), linearAlgebraLowerings(),
         randomLowerings(), reductionLowerings(), shapeLowerings()})
     for (const Lowering &lowering : table)
       entries[lowering.name].general = &lowering;

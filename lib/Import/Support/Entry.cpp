@@ -40,7 +40,7 @@ FailureOr<FuncOp> findEntry(ModuleOp module, StringRef name) {
 FlatSymbolRefAttr calleeOf(Operation *op) {
   if (auto call = dyn_cast<func::CallOp>(op))
     return call.getCalleeAttr();
-  if (isSourceOp(op) && op->getName().stripDialect() == "composite")
+  if (isSourceOp(op) && op->getName().stripDialect() == "composite" && !isOwnComposite(op))
     return dyn_cast_if_present<FlatSymbolRefAttr>(findAttribute(op, "decomposition"));
   return {};
 }

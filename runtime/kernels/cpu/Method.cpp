@@ -1,6 +1,7 @@
 #include "kernels/cpu/Method.h"
 
 #include "kernels/cpu/Depthwise.h"
+#include "kernels/cpu/TiledAttention.h"
 #include "kernels/cpu/Winograd.h"
 
 namespace shoal::runtime {
@@ -39,6 +40,8 @@ Result<Methods> methodsFor(const LibraryCall &call, int64_t threads) {
     return methodsFor(*op, threads);
   if (Result<Convolution> op = Convolution::of(call); op.ok())
     return methodsFor(*op, threads);
+  if (Result<Attention> op = Attention::of(call); op.ok())
+    return only(TiledAttention(std::move(*op)));
   return makeError("a CPU cannot run this ", describe(call));
 }
 

@@ -1,4 +1,4 @@
-// The ways in which a rank's threads carry out a Matmul or Convolution.
+// The ways in which a rank's threads carry out a LibraryCall.
 #ifndef SHOAL_RUNTIME_KERNELS_CPU_METHOD_H
 #define SHOAL_RUNTIME_KERNELS_CPU_METHOD_H
 
@@ -18,14 +18,16 @@ struct Workspace {
 struct Operands {
   const void *lhs = nullptr, *rhs = nullptr;
   void *out = nullptr;
+  /// For a call that is no product.
+  std::span<std::byte *const> all;
 };
 
-/// Everything about a product that does not depend on where its operands are. Ranks share it.
+/// Everything about a call that does not depend on where its operands are. Ranks share it.
 class Method {
 public:
   virtual ~Method() = default;
 
-  /// Per thread; a few MiB at most, whatever the sizes.
+  /// Per thread: a few MiB, and for attention the keys and values of one head.
   virtual int64_t workspaceBytes() const = 0;
 
   virtual Status run(const Operands &operands, ThreadPool &pool,

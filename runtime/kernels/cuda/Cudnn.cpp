@@ -1,5 +1,5 @@
 // The passes of a convolution, as graphs of cuDNN.
-#include "kernels/cuda/CudnnGraph.h"
+#include "kernels/cuda/FusedAttention.h"
 
 namespace shoal::runtime::cuda {
 namespace {
@@ -54,6 +54,8 @@ CudnnDescriptor describeWindow(const ConvolutionPass &op) {
 
 struct Cudnn final : CallLibrary {
   Result<std::unique_ptr<PreparedCall>> prepare(const LibraryCall &call) const override {
+    if (Result<Attention> op = Attention::of(call); op.ok())
+      return prepareFusedAttention(*op, {handle.get(), description, json}, stream);
     if (call.name == "convolution")
       return makeError("it has more than three spatial dimensions, or an earlier release "
                        "compiled it");
@@ -74,13 +76,16 @@ struct Cudnn final : CallLibrary {
   }
 
   Owned<cudnnHandle_t, cudnnDestroy> handle;
+  cudaStream_t stream = nullptr;
   std::optional<CudnnDescriptor> description;
+  std::string json;
 };
 
 } // namespace
 
 Result<std::unique_ptr<CallLibrary>> openCudnn(cudaStream_t stream) {
   auto library = std::make_unique<Cudnn>();
+  library->stream = stream;
   SHOAL_CUDA(cudnnCreate(Into(library->handle)));
   SHOAL_CUDA(cudnnSetStream(library->handle.get(), stream));
   return library;
@@ -88,6 +93,7 @@ Result<std::unique_ptr<CallLibrary>> openCudnn(cudaStream_t stream) {
 
 Result<std::unique_ptr<CallLibrary>> openCudnnWithoutDevice(const std::string &device) {
   auto library = std::make_unique<Cudnn>();
+  library->json = device;
   SHOAL_TRY(library->description.emplace(CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR)
                 .set(CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, CUDNN_TYPE_CHAR, std::ssize(device),
                      device.data())

@@ -51,6 +51,7 @@ private:
 struct CudnnDevice {
   cudnnHandle_t handle = nullptr;
   std::optional<CudnnDescriptor> description;
+  std::string json;
 };
 
 /// For a graph whose tensors have the positions of the call's operands as their ids. It takes the

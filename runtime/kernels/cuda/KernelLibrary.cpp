@@ -14,23 +14,25 @@ namespace {
 
 using enum ElementType;
 
+enum class Job : uint8_t { Store, Transform, Product, Softmax };
+
 struct BuiltIn {
   const char *symbol;
-  bool isTransform;
+  Job job;
   ElementType sourceType, targetType;
 };
 
 #define SHOAL_LIST_TRANSFORM(Source, Target)                                                       \
-  {"shoalTransform" #Source #Target, true, Source, Target},
-#define SHOAL_LIST_PRODUCT(Input) {"shoalProduct" #Input, false, Input, Input},
-constexpr BuiltIn builtIns[] = {{"shoalStore", false, I64, I64},
+  {"shoalTransform" #Source #Target, Job::Transform, Source, Target},
+#define SHOAL_LIST_PRODUCT(Input) {"shoalProduct" #Input, Job::Product, Input, Input}, {"shoalSoftmax" #Input, Job::Softmax, Input, Input},
+constexpr BuiltIn builtIns[] = {{"shoalStore", Job::Store, I64, I64},
                                 SHOAL_TRANSFORM_TYPES(SHOAL_LIST_TRANSFORM)
                                     SHOAL_PRODUCT_TYPES(SHOAL_LIST_PRODUCT)};
 constexpr size_t storeKernel = 0;
 
-size_t findBuiltIn(bool isTransform, ElementType sourceType, ElementType targetType) {
+size_t findBuiltIn(Job job, ElementType sourceType, ElementType targetType) {
   const BuiltIn *found = std::ranges::find_if(builtIns, [&](const BuiltIn &kernel) {
-    return kernel.isTransform == isTransform && kernel.sourceType == sourceType &&
+    return kernel.job == job && kernel.sourceType == sourceType &&
            kernel.targetType == targetType;
   });
   assert(found != std::end(builtIns));
@@ -41,10 +43,10 @@ size_t findBuiltIn(bool isTransform, ElementType sourceType, ElementType targetT
 size_t transformKernel(const Transform &how) {
   bool isCopy = how == Transform{how.sourceType, how.sourceType, 1, how.reduction};
   if (!isCopy && how.sourceType != Bool)
-    return findBuiltIn(true, how.sourceType, how.targetType);
+    return findBuiltIn(Job::Transform, how.sourceType, how.targetType);
   int64_t bytes = elementBytes(how.sourceType);
   ElementType bits = bytes == 1 ? U8 : bytes == 2 ? U16 : bytes == 4 ? U32 : U64;
-  return findBuiltIn(true, bits, bits);
+  return findBuiltIn(Job::Transform, bits, bits);
 }
 
 Fold foldOf(Reduction reduction) {
@@ -178,9 +180,16 @@ Status BuiltInKernels::multiply(const Product &product, const Operands &operands
     how.windowSizes[how.windowCount++] = window.size;
   }
   void *parameter = &how;
-  return library.launch(findBuiltIn(false, product.inputType, product.inputType),
+  return library.launch(findBuiltIn(Job::Product, product.inputType, product.inputType),
                         ceilDiv(how.outputs * how.lanes, blockThreads), blockThreads, 0, &parameter,
                         stream);
+}
+
+Status BuiltInKernels::softmax(ElementType type, SoftmaxParameters how, cudaStream_t stream) const {
+  void *parameter = &how;
+  return library.launch(findBuiltIn(Job::Softmax, type, type),
+                        ceilDiv(how.batch * how.heads * how.queries * warpLanes, blockThreads),
+                        blockThreads, 0, &parameter, stream);
 }
 
 Status BuiltInKernels::store(void *target, int64_t value, cudaStream_t stream) const {

@@ -4,6 +4,7 @@
 
 #include "gpu/Cuda.h"
 #include "kernels/cpu/Product.h"
+#include "kernels/cuda/Parameters.h"
 #include "shoal/runtime/Device.h"
 
 namespace shoal::runtime::cuda {
@@ -44,6 +45,7 @@ public:
                    cudaStream_t stream) const;
   /// Any product, at a fraction of a library's speed.
   Status multiply(const Product &product, const Operands &operands, cudaStream_t stream) const;
+  Status softmax(ElementType type, SoftmaxParameters how, cudaStream_t stream) const;
   /// `target` is on the device, or pinned.
   Status store(void *target, int64_t value, cudaStream_t stream) const;
 

@@ -1,7 +1,9 @@
 // The hand-written kernels. This file holds no host code: it becomes a fat binary that
 // KernelLibrary loads, and tests compile it once more for the host.
+#include "kernels/Dropout.h"
 #include "kernels/cuda/Parameters.h"
 
+#include <cmath>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <type_traits>
@@ -233,6 +235,68 @@ __device__ void product(const ProductParameters &how) {
     how.roundsResult ? storeSum<Input>(how, start, sum) : storeSum<T>(how, start, sum);
 }
 
+template <typename T>
+__device__ T acrossWarp(Fold how, T value) {
+  for (int distance = 1; distance < warpLanes; distance *= 2)
+    value = fold(how, value, __shfl_xor_sync(~0U, value, distance));
+  return value;
+}
+
+template <typename Input>
+__device__ void softmax(const SoftmaxParameters &how) {
+  using T = Total<Input>;
+  auto line = static_cast<U32>(blockIdx.x * (blockThreads / warpLanes) + threadIdx.x / warpLanes);
+  auto queries = static_cast<U32>(how.queries), heads = static_cast<U32>(how.heads);
+  int64_t row = line / queries / heads, head = line / queries % heads;
+  if (row >= how.batch)
+    return;
+  int64_t query = how.firstQuery + line % queries, start = line * how.rowLength;
+  auto offsetIn = [&](const SoftmaxParameters::Strided &tensor) {
+    return row * tensor.strides[0] + head * tensor.strides[1] + query * tensor.strides[2];
+  };
+  int lane = static_cast<int>(threadIdx.x % warpLanes), keys = static_cast<int>(how.keys);
+  int seen = how.isCausal && query < keys ? static_cast<int>(query) + 1 : keys;
+  const T *scores = static_cast<const T *>(how.scores) + start;
+  const Input *bias = static_cast<const Input *>(how.bias.data) + offsetIn(how.bias);
+  auto scale = static_cast<T>(how.scale);
+  auto score = [&](int key) { return scores[key] * scale + (bias ? static_cast<T>(bias[key]) : 0); };
+
+  T *logarithm = static_cast<T *>(how.logarithms.data) + offsetIn(how.logarithms);
+  T shift = 0, factor = 1, mean = 0;
+  if (how.scoreGrads) {
+    const Input *output = static_cast<const Input *>(how.output.data) + offsetIn(how.output);
+    const Input *grad = static_cast<const Input *>(how.outputGrad.data) + offsetIn(how.outputGrad);
+    for (int index = lane; index < how.features; index += warpLanes)
+      mean += static_cast<T>(output[index]) * static_cast<T>(grad[index]);
+    mean = acrossWarp(Fold::Sum, mean), shift = *logarithm;
+  } else {
+    T peak = -INFINITY, total = 0;
+    for (int key = lane; key < seen; key += warpLanes)
+      peak = fold(Fold::Max, peak, score(key));
+    peak = acrossWarp(Fold::Max, peak);
+    shift = peak == -INFINITY ? 0 : peak;
+    for (int key = lane; key < seen; key += warpLanes)
+      total += std::exp(score(key) - shift);
+    total = acrossWarp(Fold::Sum, total);
+    factor = total == 0 ? 0 : 1 / total;
+    if (lane == 0)
+      *logarithm = total == 0 ? 0 : shift + std::log(total);
+  }
+
+  const auto *seeds = static_cast<const U64 *>(how.seeds.data);
+  DropoutMask mask(seeds ? seeds[offsetIn(how.seeds)] : 0, head * how.allQueries + query, how.dropout);
+  T boost = 1 / static_cast<T>(1 - how.dropout);
+  for (int key = lane; key < keys; key += warpLanes) {
+    T weight = key < seen ? std::exp(score(key) - shift) * factor : 0;
+    T kept = mask.keeps(key) ? boost : 0;
+    static_cast<Input *>(how.weights)[start + key] = static_cast<Input>(weight * kept);
+    if (how.scoreGrads) {
+      T grad = static_cast<const T *>(how.scoreGrads)[start + key] * kept - mean;
+      static_cast<Input *>(how.weightGrads)[start + key] = static_cast<Input>(weight * grad * scale);
+    }
+  }
+}
+
 #define SHOAL_KERNEL extern "C" __global__ void __launch_bounds__(blockThreads, 4)
 
 #define SHOAL_DEFINE_TRANSFORM(Source, Target)                                                     \
@@ -246,6 +310,11 @@ SHOAL_TRANSFORM_TYPES(SHOAL_DEFINE_TRANSFORM)
     product<Input>(how);                                                                           \
   }
 SHOAL_PRODUCT_TYPES(SHOAL_DEFINE_PRODUCT)
+
+#define SHOAL_DEFINE_SOFTMAX(Input) \
+  extern "C" __global__ void __launch_bounds__(blockThreads, 2) \
+  shoalSoftmax##Input(const __grid_constant__ SoftmaxParameters how) { softmax<Input>(how); }
+SHOAL_PRODUCT_TYPES(SHOAL_DEFINE_SOFTMAX)
 
 SHOAL_KERNEL shoalStore(const __grid_constant__ StoreParameters how) {
   *static_cast<volatile int64_t *>(how.target) = how.value;

@@ -12,7 +12,7 @@
   X(F16, F32) X(BF16, F32) X(F32, F16) X(F32, BF16)
 // clang-format on
 
-/// The input types of the kernels named shoalProduct<Input>.
+/// The input types of the kernels named shoalProduct<Input> and shoalSoftmax<Input>.
 #define SHOAL_PRODUCT_TYPES(X) X(F16) X(BF16) X(F32) X(F64)
 
 namespace shoal::runtime::cuda {
@@ -60,6 +60,23 @@ struct ProductParameters {
   /// Innermost first.
   ProductLoop outer[maxLoops], inner[maxLoops];
   int64_t windowStarts[maxWindows], windowSizes[maxWindows];
+};
+
+/// A warp turns one query's scores into weights, and in the backward pass also gives their gradient.
+/// Scores and weights are (batch, head, query, key) for a block of queries.
+struct SoftmaxParameters {
+  /// The strides are for batch, head and token.
+  struct Strided {
+    void *data;
+    int64_t strides[3];
+  };
+
+  const void *scores, *scoreGrads;
+  void *weights, *weightGrads;
+  Strided bias, seeds, logarithms, output, outputGrad;
+  int64_t batch, heads, firstQuery, queries, allQueries, keys, rowLength, features;
+  double scale, dropout;
+  bool isCausal;
 };
 
 struct StoreParameters {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
@@ -112,6 +113,14 @@ std::vector<Access> quantizeAccesses(const QuantizeParameters &table) {
   return accesses;
 }
 
+template <typename Input>
+std::vector<Access> softmaxAccesses(const SoftmaxParameters &how) {
+  int64_t count = how.batch * how.heads * how.queries * how.rowLength;
+  return {{how.scores, count * int64_t{sizeof(Total<Input>)}, false},
+          {how.weights, count * int64_t{sizeof(Input)}, true},
+          {how.logarithms.data, 1, !how.scoreGrads}};
+}
+
 std::vector<Access> storeAccesses(const StoreParameters &how) {
   return {{how.target, sizeof(int64_t), true}};
 }
@@ -133,7 +142,8 @@ std::vector<CUkern_st> builtInKernels() {
   kernelOf<TransformParameters, transform<Source, Target>>("shoalTransform" #Source #Target,       \
                                                            transformAccesses<Source, Target>),
 #define SHOAL_PRODUCT_KERNEL(Input)                                                                \
-  kernelOf<ProductParameters, product<Input>>("shoalProduct" #Input, productAccesses<Input>),
+  kernelOf<ProductParameters, product<Input>>("shoalProduct" #Input, productAccesses<Input>), \
+  kernelOf<SoftmaxParameters, softmax<Input>>("shoalSoftmax" #Input, softmaxAccesses<Input>),
 #define SHOAL_QUANTIZE_KERNEL(Type)                                                                \
   kernelOf<QuantizeParameters, quant::quantize<Type>>("shoalQuantize" #Type,                       \
                                                       quantizeAccesses<Type>),

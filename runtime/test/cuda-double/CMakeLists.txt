@@ -1,5 +1,6 @@
 # The CUDA module once more, with the double in place of NVIDIA's libraries.
 add_library(ShoalCudaOnDouble SHARED
+  Attention.cpp
   BuiltInKernels.cpp
   Cublas.cpp
   Cudnn.cpp

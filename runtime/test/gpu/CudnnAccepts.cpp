@@ -1,4 +1,4 @@
-// Asks the real cuDNN, with no GPU, whether it takes each convolution of a compiled program.
+// Asks the real cuDNN, with no GPU, whether it takes a program's convolutions and attention.
 // usage: CudnnAccepts DEVICE.json PROGRAM, where the first describes a GPU in cuDNN's terms.
 #include "kernels/cuda/PreparedCall.h"
 #include "shoal/runtime/File.h"
@@ -17,12 +17,12 @@ static Status ask(const std::string &devicePath, const std::string &programPath)
   Status outcome;
   walk(program.step, [&](const Instruction &instruction) {
     const auto *call = std::get_if<LibraryCall>(&instruction.op);
-    if (outcome.ok() && call && kindOf(*call) == "convolution" &&
+    if (outcome.ok() && call && kindOf(*call) != "matmul" &&
         asked.emplace(describe(*call), call->attributes).second)
       outcome = cudnn->prepare(*call).status().within(describe(*call));
   });
   SHOAL_TRY(outcome);
-  std::cout << "cuDNN accepts " << asked.size() << " distinct convolutions\n";
+  std::cout << "cuDNN accepts " << asked.size() << " distinct calls\n";
   return {};
 }
 

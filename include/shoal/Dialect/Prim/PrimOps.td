@@ -10,7 +10,7 @@ def Prim_Dialect : Dialect {
   let cppNamespace = "::shoal::prim";
   let summary = "Tensor operations whose structure linalg would blur";
   let description = [{
-    Each op means what the StableHLO op of that name means, on signless types and static shapes.
+    Each op but attention means what the StableHLO op of that name means, on signless types and static shapes.
     Regions take and yield scalars. Indices are signed.
   }];
 }
@@ -111,6 +111,49 @@ def Prim_ConvolutionOp : Prim_Op<"convolution", [Pure]> {
                        I64Attr:$feature_groups, I64Attr:$batch_groups, UnitAttr:$relaxed);
   let results = (outs AnyStaticShapeTensor:$result);
   let assemblyFormat = "$input `,` $filter attr-dict `:` functional-type(operands, results)";
+}
+
+class Prim_AttentionBase<string mnemonic> : Prim_Op<mnemonic, [Pure, AttrSizedOperandSegments]> {
+  dag inputs = (ins AnyStaticShapeTensor:$query, AnyStaticShapeTensor:$key,
+                    AnyStaticShapeTensor:$value, Optional<AnyStaticShapeTensor>:$bias,
+                    Optional<AnyStaticShapeTensor>:$seeds);
+  dag options = (ins F64Attr:$scale, DefaultValuedAttr<F64Attr, "0.0">:$dropout, UnitAttr:$causal,
+                     UnitAttr:$relaxed);
+  string operandFormat = "$query `,` $key `,` $value (`bias` $bias^)? (`seeds` $seeds^)? ";
+}
+
+def Prim_AttentionOp : Prim_AttentionBase<"attention"> {
+  let summary = "Mix values by the softmax of the products of queries and keys";
+  let description = [{
+    Tensors are (batch, head, token, feature), and neighbouring heads may share keys and values. The
+    scores are `scale` x query . key + bias, of shape (batch, head, query, key). With `causal`, query
+    i sees keys 0 to i. `logarithms` has the log of each query's sum, in f32 or f64. A query that sees
+    only -inf gives zeros. With `seeds`, one i64 for each row of the batch, a share `dropout` of the
+    weights becomes 0 and the others are scaled up; which ones depends on the seed and the target.
+    With `relaxed`, a GPU may multiply f32 in TF32.
+
+    Constraints: no dimension is empty; all tensors but seeds and logarithms have one float type;
+    the shapes agree; `dropout` is from 0 up to 1.
+  }];
+  let arguments = !con(inputs, options);
+  let results = (outs AnyStaticShapeTensor:$output, AnyStaticShapeTensor:$logarithms);
+  let assemblyFormat = operandFormat # "attr-dict `:` functional-type(operands, results)";
+}
+
+def Prim_AttentionGradOp : Prim_AttentionBase<"attention_grad"> {
+  let summary = "The gradients of attention's queries, keys and values";
+  let description = [{
+    It takes the operands and results of a `prim.attention`, and the gradient of its output.
+
+    Constraints: those of `prim.attention`; each gradient has the type of its tensor.
+  }];
+  let arguments = !con(inputs, (ins AnyStaticShapeTensor:$output, AnyStaticShapeTensor:$logarithms,
+                                    AnyStaticShapeTensor:$output_grad), options);
+  let results = (outs AnyStaticShapeTensor:$query_grad, AnyStaticShapeTensor:$key_grad,
+                      AnyStaticShapeTensor:$value_grad);
+  let assemblyFormat = operandFormat # [{
+    `gave` $output `,` $logarithms `grad` $output_grad attr-dict `:` functional-type(operands, results)
+  }];
 }
 
 def Prim_ReduceWindowOp : Prim_RegionOp<"reduce_window", [SameVariadicOperandSize]> {

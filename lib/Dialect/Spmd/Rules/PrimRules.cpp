@@ -166,6 +166,20 @@ void describeConvolution(ConvolutionOp op, ShardingRule &rule) {
 }
 
 template <typename Op>
+void describeAttention(Op op, ShardingRule &rule) {
+  rule.addSharedDimension(0);
+  ArrayRef<int64_t> query = getShape(op.getQuery()), key = getShape(op.getKey());
+  // Dropout's masks count the heads of a row.
+  if (!op.getSeeds()) {
+    SmallVector<std::pair<unsigned, Shard>> heads;
+    for (unsigned slot : llvm::seq(rule.getNumSlots()))
+      heads.push_back({slot, {1, 1, getShape(rule.getValue(slot))[1] / key[1]}});
+    rule.addPartialFactor(heads);
+  }
+  rule.flops = (std::is_same_v<Op, AttentionOp> ? 4.0 : 10.0) * llvm::product_of(query) * key[2];
+}
+
+template <typename Op>
 void describeWindows(Op op, ShardingRule &rule) {
   for (auto [dim, window, stride, low, high] :
        llvm::enumerate(op.getWindow(), op.getStrides(), op.getLow(), op.getHigh()))
@@ -183,6 +197,8 @@ void registerPrimRules(DialectRegistry &registry) {
     Model<prim::GatherOp, describeGather, localizeGather>::attach(context);
     Model<prim::ScatterOp, describeScatter>::attach(context);
     Model<ConvolutionOp, describeConvolution>::attach(context);
+    Model<AttentionOp, describeAttention<AttentionOp>>::attach(context);
+    Model<AttentionGradOp, describeAttention<AttentionGradOp>>::attach(context);
     Model<ReduceWindowOp, describeWindows<ReduceWindowOp>>::attach(context);
     Model<SelectAndScatterOp, describeWindows<SelectAndScatterOp>>::attach(context);
     Model<SortOp, describeAlongDim<SortOp>>::attach(context);

@@ -74,6 +74,8 @@ class Function:
         self._blocks = [_Block([], {})]
         self._count = 0
         self._locations: dict[Place, int] = {}
+        # Each private function's name and text.
+        self._definitions: dict[Any, tuple[str, str]] = {}
 
     @property
     def argument_count(self) -> int:
@@ -123,6 +125,22 @@ class Function:
         ending = f"{_list(each.text for each in results)} : {_list(each.type for each in results)}"
         return f"{{\n  ^bb0({header}):\n{lines}    stablehlo.return {ending}\n  }}"
 
+    def define(self, key: str, types: Sequence[Type], body: Callable[..., Sequence[Name]]) -> str:
+        """The name of a private function, of which there is one for each key and types."""
+        if (whole_key := (key, *types)) not in self._definitions:
+            arguments = [self._fresh(type) for type in types]
+            self._blocks.append(_Block([], {}))
+            results = body(*arguments)
+            name, result_types = f"@part{len(self._definitions)}", _list(r.type for r in results)
+            header = _list(f"{argument.text}: {argument.type}" for argument in arguments)
+            self._definitions[whole_key] = (
+                name,
+                f"func.func private {name}({header}) -> ({result_types}) {{\n"
+                + "".join(self._blocks.pop().lines)
+                + f"  return {_list(each.text for each in results)} : {result_types}\n}}\n",
+            )
+        return self._definitions[whole_key][0]
+
     def finish(self, state: Mapping[int, int]) -> str:
         arguments = []
         for number, (argument, marks, role) in enumerate(self._arguments):
@@ -138,6 +156,7 @@ class Function:
                 f"func.func @main({','.join(arguments)}) -> ({','.join(types)}) {{\n",
                 *self._blocks[0].lines,
                 f"  return{returned if values else ''}\n}}\n",
+                *(definition for _, definition in self._definitions.values()),
                 *(
                     f"#loc{number} = loc({quote(file)}:{line}:1)\n"
                     for (file, line), number in self._locations.items()

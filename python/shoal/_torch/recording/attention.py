@@ -9,15 +9,14 @@ import torch
 from torch import Tensor
 
 aten = torch.ops.aten
-_OPTIONS = "Tensor? bias, Tensor? seeds, float scale, bool is_causal, float dropout"
+_PROBLEM = (
+    "Tensor query, Tensor key, Tensor value, Tensor? bias, Tensor? seeds, float scale, "
+    "bool is_causal, float dropout"
+)
+_SAVED = "Tensor output, Tensor logarithms, Tensor grad"
 _library = torch.library.Library("shoal", "DEF")
-_library.define(
-    f"attention(Tensor query, Tensor key, Tensor value, {_OPTIONS}) -> (Tensor, Tensor)"
-)
-_library.define(
-    "attention_grad(Tensor grad, Tensor result, Tensor logarithms, Tensor query, Tensor key, "
-    f"Tensor value, {_OPTIONS}) -> (Tensor, Tensor, Tensor)"
-)
+_library.define(f"attention({_PROBLEM}) -> (Tensor, Tensor)")
+_library.define(f"attention_grad({_PROBLEM}, {_SAVED}) -> (Tensor, Tensor, Tensor)")
 
 
 def _tokens_first(like: Tensor, features: int) -> Tensor:
@@ -36,7 +35,7 @@ def _shapes(query: Tensor, key: Tensor, value: Tensor, *_: Any) -> tuple[Tensor,
 
 
 def _shapes_of_gradients(*args: Any) -> tuple[Tensor, ...]:
-    return tuple(_tokens_first(each, each.shape[3]) for each in args[3:6])
+    return tuple(_tokens_first(each, each.shape[3]) for each in args[:3])
 
 
 torch.library.register_fake("shoal::attention", _shapes, lib=_library)
@@ -54,9 +53,9 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(context: Any, grad: Tensor) -> Any:
-        grads = torch.ops.shoal.attention_grad.default(
-            grad, *context.saved_tensors, *context.options
-        )
+        output, logarithms, *inputs = context.saved_tensors
+        given = *inputs, *context.options, output, logarithms, grad
+        grads = torch.ops.shoal.attention_grad.default(*given)
         return *grads, *[None] * 5
 
 
@@ -79,8 +78,8 @@ def attend(
         return aten._scaled_dot_product_attention_math(
             query, key, value, bias, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
         )[0]
-    # One for each row, so that it does not matter which rank has the row.
-    seeds = torch.randint(1 << 62, query.shape[:1], device=query.device) if dropout_p else None
+    # One for each row, so that it does not matter which rank has the row. cuDNN counts in fours.
+    seeds = 4 * torch.randint(1 << 60, query.shape[:1], device=query.device) if dropout_p else None
     scale = query.shape[3] ** -0.5 if scale is None else scale
     return _Attention.apply(query, key, value, bias, seeds, scale, is_causal, dropout_p)
 

@@ -6,6 +6,7 @@
 #include "shoal/runtime/Status.h"
 
 #include <array>
+#include <span>
 
 namespace shoal::runtime {
 
@@ -71,6 +72,44 @@ struct ConvolutionPass {
 
   LibraryCall toCall() const;
   static Result<ConvolutionPass> of(const LibraryCall &call);
+};
+
+/// "attention.forward" and "attention.backward", as `prim.attention` and `prim.attention_grad`
+/// define them. Tensors are (batch, head, token, feature) with contiguous features. Logarithms have
+/// no features, seeds only a batch, and the bias is (batch, head, query, key).
+struct Attention {
+  enum Tensor : uint8_t {
+    Query,
+    Key,
+    Value,
+    Bias,
+    Seeds,
+    Output,
+    Logarithms,
+    OutputGrad,
+    QueryGrad,
+    KeyGrad,
+    ValueGrad,
+    TensorCount
+  };
+
+  /// Of all but the seeds, which are I64, and the logarithms, which have the sum's.
+  ElementType type = ElementType::F32;
+  std::array<std::optional<StridedTensor>, TensorCount> tensors;
+  double scale = 1, dropout = 0;
+  bool isCausal = false, allowsTf32 = false;
+
+  bool isBackward() const { return tensors[OutputGrad].has_value(); }
+  const Shape &shapeOf(Tensor tensor) const { return (*this)[tensor].shape; }
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): callers know which tensors there are.
+  const StridedTensor &operator[](Tensor tensor) const { return *tensors[tensor]; }
+  ElementType typeOf(Tensor tensor) const;
+  bool writes(Tensor tensor) const { return tensor >= (isBackward() ? QueryGrad : Output); }
+  /// Each tensor's memory, or null, from that of the call's operands.
+  std::array<std::byte *, TensorCount> bind(std::span<std::byte *const> operands) const;
+
+  LibraryCall toCall() const;
+  static Result<Attention> of(const LibraryCall &call);
 };
 
 /// F64 for F64, and F32 for the other floats.
