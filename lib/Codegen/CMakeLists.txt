@@ -17,7 +17,9 @@ shoal_library(ShoalCodegen
   Fusion/Fuse.cpp
   Fusion/Groups.cpp
   Fusion/KernelPlan.cpp
+  Fusion/Recompute.cpp
   Fusion/Roots.cpp
+  Gpu/Bundle.cpp
   Gpu/Compile.cpp
   Gpu/FoldEpilogues.cpp
   Gpu/Grid.cpp
@@ -27,8 +29,10 @@ shoal_library(ShoalCodegen
   Gpu/LineKernels.cpp
   Gpu/LowerConvolutions.cpp
   Gpu/PlaceRows.cpp
+  Gpu/ReductionKernels.cpp
   Gpu/ScatterKernels.cpp
   Gpu/SortScatter.cpp
+  Gpu/SplitReduction.cpp
   Gpu/SplitSelection.cpp
   Gpu/SplitSort.cpp
   Gpu/Spread.cpp
@@ -37,6 +41,7 @@ shoal_library(ShoalCodegen
   IndexExpr.cpp
   KernelOps.cpp
   Rewrite/AccumulateInPlace.cpp
+  Rewrite/ChunkRows.cpp
   Rewrite/CleanUp.cpp
   Rewrite/Decompose.cpp
   Rewrite/LowerAttention.cpp
@@ -46,6 +51,7 @@ shoal_library(ShoalCodegen
   Rewrite/Views.cpp
   Rewrite/Windows.cpp
   Schedule/BufferPlan.cpp
+  Schedule/FreeEarly.cpp
   Schedule/LibraryCalls.cpp
   Schedule/Liveness.cpp
   Schedule/Packing.cpp

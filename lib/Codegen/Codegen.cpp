@@ -16,6 +16,10 @@ using namespace mlir;
 
 void shoal::buildLoweringPipeline(OpPassManager &passes, bool isForGpu) {
   passes.addPass(codegen::createCleanUpPass());
+  // Each chunk adds to the weights' gradient in memory, which a GPU hides behind more rows.
+  passes.addPass(isForGpu
+                     ? codegen::createChunkRowsPass({.leastElements = 1 << 24, .leastRows = 2048})
+                     : codegen::createChunkRowsPass());
   passes.addPass(codegen::createDecomposePass({.gathersSelected = isForGpu}));
   passes.addPass(codegen::createLowerAttentionPass());
   passes.addPass(codegen::createLowerContractionsPass({.isForGpu = isForGpu}));
@@ -29,10 +33,12 @@ void shoal::buildLoweringPipeline(OpPassManager &passes, bool isForGpu) {
   passes.addPass(codegen::createAccumulateInPlacePass());
   if (isForGpu)
     passes.addPass(codegen::createGpuSpreadPass());
-  // The host adds a view's offset, and would have to wait for one that a GPU computes.
-  passes.addPass(codegen::createFusePass({.viewsComputedOffsets = !isForGpu}));
-  if (isForGpu)
+  passes.addPass(codegen::createFusePass({.isForGpu = isForGpu}));
+  passes.addPass(codegen::createFreeEarlyPass());
+  if (isForGpu) {
     passes.addPass(codegen::createGpuPlaceRowsPass());
+    passes.addPass(codegen::createGpuBundlePass());
+  }
 }
 
 void shoal::registerCodegenPasses() {

@@ -65,7 +65,8 @@ func::FuncOp findStep(ModuleOp module) {
 }
 
 bool isLibraryCall(Operation *op) {
-  return isa<kernel::MatmulOp, kernel::AttentionOp, kernel::ConvolutionPassOp, prim::ConvolutionOp>(op);
+  return isa<kernel::MatmulOp, kernel::AttentionOp, kernel::ConvolutionPassOp, prim::ConvolutionOp>(
+      op);
 }
 
 bool isControlFlow(Operation *op) {

@@ -4,6 +4,7 @@
 #include "support/Threads.h"
 
 #include <cstring>
+#include <utility>
 
 namespace shoal::runtime {
 namespace {
@@ -137,7 +138,8 @@ private:
     if (index.tensors.empty())
       return makeError("the step has no state to save; name it with --state");
     SHOAL_LET(claimed, CheckpointFolder::claim(path, [&](const Checkpoint &old) {
-                return matchesByWeights && hasOurWeights(old) ? Status() : old.match(signature).status();
+                return matchesByWeights && hasOurWeights(old) ? Status()
+                                                              : old.match(signature).status();
               }));
     folder = std::move(claimed);
     return {};
@@ -145,7 +147,7 @@ private:
 
   Status begin(TrainingPosition position) {
     SHOAL_TRY(finish());
-    index.position = position;
+    index.position = std::move(position);
     index.files = fileNamesFor(generation++, std::ssize(slices));
     return {};
   }

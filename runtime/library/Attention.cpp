@@ -7,8 +7,9 @@ namespace {
 
 using enum Attention::Tensor;
 
-constexpr std::array names{"query",      "key",         "value",      "bias",     "seeds",     "output",
-                           "logarithms", "output_grad", "query_grad", "key_grad", "value_grad"};
+constexpr std::array names{"query",      "key",      "value",      "bias",
+                           "seeds",      "output",   "logarithms", "output_grad",
+                           "query_grad", "key_grad", "value_grad"};
 constexpr const char *forwardName = "attention.forward", *backwardName = "attention.backward";
 
 bool hasShapes(const Attention &op) {
@@ -21,9 +22,17 @@ bool hasShapes(const Attention &op) {
   int64_t queries = query[2], keys = op.shapeOf(Key)[2], features = op.shapeOf(Value)[3];
   Shape key{batch, shared, keys, query[3]}, value{batch, shared, keys, features};
   Shape output{batch, heads, queries, features};
-  std::array<Shape, TensorCount> shapes{query,  key,    value, {batch, heads, queries, keys},
-                                        {batch}, output, {batch, heads, queries},
-                                        output, query,  key,   value};
+  std::array<Shape, TensorCount> shapes{query,
+                                        key,
+                                        value,
+                                        {batch, heads, queries, keys},
+                                        {batch},
+                                        output,
+                                        {batch, heads, queries},
+                                        output,
+                                        query,
+                                        key,
+                                        value};
   for (size_t tensor = 0; tensor < TensorCount; ++tensor)
     if (const auto &given = op.tensors[tensor])
       if (given->shape != shapes[tensor] || given->strides.size() != given->shape.size() ||

@@ -24,7 +24,8 @@ AttentionPieces AttentionPieces::of(const Attention &op) {
   int64_t queries = roundUp(query[2], 128), keys = roundUp(key[2], 128);
   int64_t features = roundUp(std::max(query[3], op.shapeOf(Value)[3]), 64);
   // The scores' gradients, and sums in f32 for the queries and in 16 bits for shared heads.
-  int64_t headBytes = op.isBackward() ? 2 * queries * keys + 4 * (features + 1) * (queries + keys) : 0;
+  int64_t headBytes =
+      op.isBackward() ? 2 * queries * keys + 4 * (features + 1) * (queries + keys) : 0;
   int64_t groupBytes = headBytes * query[1] / key[1];
   AttentionPieces pieces{1, key[1]};
   if (op.tensors[Seeds])

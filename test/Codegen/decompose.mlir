@@ -16,12 +16,23 @@ module attributes {spmd.mesh = #spmd.mesh<data = 2>} {
 // CHECK-LABEL: func.func @only_a_long_concatenation_is_written_by_pieces(
 // CHECK:         tensor.concat
 // CHECK-COUNT-4: tensor.insert_slice
-// CHECK-NEXT:    tensor.insert_slice %{{.+}} into %{{.+}}[8] [4] [1]
-func.func @only_a_long_concatenation_is_written_by_pieces(%x: tensor<2xf32>) -> tensor<12xf32> {
-  %y = tensor.concat dim(0) %x, %x : (tensor<2xf32>, tensor<2xf32>) -> tensor<4xf32>
-  %z = tensor.concat dim(0) %x, %x, %x, %x, %y
-      : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<2xf32>, tensor<4xf32>) -> tensor<12xf32>
-  return %z : tensor<12xf32>
+// CHECK-NEXT:    tensor.insert_slice %{{.+}} into %{{.+}}[8000] [4000] [1]
+func.func @only_a_long_concatenation_is_written_by_pieces(%x: tensor<2000xf32>) -> tensor<12000xf32> {
+  %y = tensor.concat dim(0) %x, %x : (tensor<2000xf32>, tensor<2000xf32>) -> tensor<4000xf32>
+  %z = tensor.concat dim(0) %x, %x, %x, %x, %y : (tensor<2000xf32>, tensor<2000xf32>,
+      tensor<2000xf32>, tensor<2000xf32>, tensor<4000xf32>) -> tensor<12000xf32>
+  return %z : tensor<12000xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func.func @many_small_pieces_are_joined_in_groups(
+// CHECK:         %[[GROUPS:.+]]:2 = prim.barrier
+// CHECK-NEXT:    tensor.concat dim(0) %[[GROUPS]]#0, %[[GROUPS]]#1
+func.func @many_small_pieces_are_joined_in_groups(%x: tensor<1xf32>) -> tensor<5xf32> {
+  %y = tensor.concat dim(0) %x, %x, %x, %x, %x
+      : (tensor<1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<5xf32>
+  return %y : tensor<5xf32>
 }
 
 // -----

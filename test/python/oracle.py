@@ -235,6 +235,8 @@ def main():
         except Exception:
             failures += 1
             print(f"seed {seed}: {traceback.format_exc(-3)}", flush=True)
+        if (seed + 1) % 250 == 0:
+            print(f"reached {seed + 1}, with {failures} differing", flush=True)
     print(f"{count} scripts, of which {skipping} skipped some calls and {failures} differed")
     return int(failures > 0)
 

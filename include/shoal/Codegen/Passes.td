@@ -20,11 +20,25 @@ def CleanUpPass : CodegenPass<"codegen-clean-up"> {
   }];
 }
 
+def ChunkRowsPass : CodegenPass<"codegen-chunk-rows"> {
+  let summary = "Run what surrounds a large product on some of its rows at a time";
+  let description = [{
+    Expects per-rank IR in core form. From a product with a large result, it follows all values that
+    are as large, by the ops' sharding rules. If none of them has to be whole, the ops between them
+    are repeated for up to eight chunks: sums over the rows accumulate, and other results are
+    concatenated. So a loss head never holds all logits, and no product is computed twice.
+  }];
+  let options = [
+    Option<"leastElements", "least-elements", "int64_t", "1 << 22", "Of the product's result">,
+    Option<"leastRows", "least-rows", "int64_t", "512", "Of a chunk">
+  ];
+}
+
 def DecomposePass : CodegenPass<"codegen-decompose"> {
   let summary = "Express the rarer ops through the common ones";
   let description = [{
     Windows and integer convolutions become generics, `spmd.local_slice` a slice, and a long
-    concatenation a chain of `tensor.insert_slice`. Every branch becomes an `scf.index_switch` with
+    concatenation a tree of short ones or, if it is large, a chain of `tensor.insert_slice`. Every branch becomes an `scf.index_switch` with
     cases 0, 1, .... A generic with no reduction ends with one result, an identity map for it, and
     no read of its output operand.
   }];
@@ -94,7 +108,8 @@ def GpuSpreadPass : CodegenPass<"codegen-gpu-spread"> {
   let summary = "Rewrite the ops that would keep few of a GPU's threads busy";
   let description = [{
     Expects lowered reductions. A long reduction, argmax or associative scan with few lines works on
-    pieces first, and then on their totals. A sort too long for one block sorts runs and merges them.
+    pieces first, and then on their totals; squared deviations down a column are taken from each
+    piece's first element, so that they need not wait for the mean. A sort too long for one block sorts runs and merges them.
     A scatter whose windows may often meet sorts them by target and is marked `kernel.sorted`; the
     updates of each element keep their order. Only shapes decide, so results repeat bit for bit.
   }];
@@ -106,16 +121,34 @@ def FusePass : CodegenPass<"codegen-fuse"> {
     Expects the output of the passes before it. A kernel is a private function in which each op that
     is computed once for all its users has `kernel.root`; any other op is computed wherever a root
     needs it. The step is left with calls, library ops, collectives, control flow and views. No
-    kernel gathers roots from both sides of a matmul, convolution, barrier or loop.
+    kernel gathers roots from both sides of a barrier or loop. A root moves ahead of a library call
+    only if that takes no more memory. For a GPU, sums down columns share the kernel that passes over
+    their operand. A cheap activation is computed again for its late uses, if they read its source
+    anyway.
   }];
-  let options = [Option<"viewsComputedOffsets", "view-computed-offsets", "bool", "true",
-                        "Take a slice without a copy even if its offset is no loop counter">];
+  let options = [Option<"isForGpu", "gpu", "bool", "false", "Suit a GPU's kernels">];
+}
+
+def FreeEarlyPass : CodegenPass<"codegen-free-early"> {
+  let summary = "Run a library call sooner if it frees much more than it makes";
+  let description = [{
+    Expects fused IR. A weight's gradient then lets go of its activation before the activation's own
+    gradient needs room. No call moves past a collective or a barrier.
+  }];
 }
 
 def GpuPlaceRowsPass : CodegenPass<"codegen-gpu-place-rows"> {
   let summary = "Give a kernel a buffer for each row that a block's shared memory cannot hold";
   let description = [{
     Expects fused IR. Such a value becomes one more result of its kernel, which nothing uses.
+  }];
+}
+
+def GpuBundlePass : CodegenPass<"codegen-gpu-bundle"> {
+  let summary = "Launch independent calls of one kernel together";
+  let description = [{
+    Expects fused IR. Calls with no library call or collective between them become one call of a
+    function that holds them side by side. So one launch updates many tensors.
   }];
 }
 

@@ -1,5 +1,6 @@
 #include "Fusion/Groups.h"
 #include "Fusion/KernelPlan.h"
+#include "Fusion/Recompute.h"
 #include "Rewrite/Rewriting.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -114,11 +115,13 @@ struct FusePass : impl::FusePassBase<FusePass> {
     func::FuncOp step = findStep(getOperation());
     if (!step)
       return;
-    Roles roles = chooseRoots(step, viewsComputedOffsets);
+    Roles roles = chooseRoots(step, isForGpu);
+    if (recomputeLateUses(roles))
+      roles = chooseRoots(step, isForGpu);
     OpBuilder functionBuilder = OpBuilder::atBlockEnd(getOperation().getBody());
     std::map<std::vector<uintptr_t>, func::FuncOp> kernels;
     SmallVector<std::pair<Value, Value>> replacements;
-    for (const Group &group : groupRoots(roles)) {
+    for (const Group &group : groupRoots(roles, isForGpu)) {
       Outline outline(group, roles);
       func::FuncOp &kernel = kernels[outline.getKey()];
       if (!kernel)

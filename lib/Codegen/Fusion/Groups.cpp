@@ -20,12 +20,15 @@ struct Cluster {
   KernelKind kind = KernelKind::Rows;
   /// The results of each row reduction, or 0 while there is none.
   int64_t rows = 0;
+  /// If its roots may be of both kinds: the shape of what it sums down columns, and how often.
+  ArrayRef<int64_t> columns;
+  int64_t columnSums = 0;
   int64_t maxPointCount = 0;
   /// The gcd of the roots' point counts and of the `sharedRows` between them.
   int64_t sharedRows = 0;
   RowSharing reads;
   Operation *place = nullptr;
-  int64_t position = 0, phase = 0;
+  int64_t position = 0, section = 0, phase = 0;
   SmallVector<Cluster *> consumers;
   int64_t firstAnchorUse = std::numeric_limits<int64_t>::max();
   Cluster *mergedInto = nullptr;
@@ -39,9 +42,10 @@ Cluster *resolve(Cluster *cluster) {
 
 class Grouper {
 public:
-  explicit Grouper(const Roles &roles) : roles(roles) {}
+  Grouper(const Roles &roles, bool isForGpu) : roles(roles), isForGpu(isForGpu) {}
 
   std::vector<Group> run() {
+    findReads();
     for (Operation *op : roles.ops) {
       Role role = roles.entries.lookup(op).role;
       if (role == Role::Root)
@@ -59,6 +63,18 @@ private:
     return resolve(clusterOf.lookup(value.getDefiningOp()));
   }
 
+  void findReads() {
+    for (Operation *op : roles.ops) {
+      Role role = roles.entries.lookup(op).role;
+      if (role == Role::Root)
+        readsOf[op] = collectReads(op, [&](Operation *other) { return roles.isInlined(other); });
+      for (Value value : llvm::make_first_range(readsOf.lookup(op)))
+        readAt[value].push_back(positionOf(op));
+      for (Value value : role == Role::Anchor ? op->getOperands() : ValueRange())
+        readAt[value].push_back(positionOf(op));
+    }
+  }
+
   void addAnchorUse(Operation *op, Value value) {
     if (Cluster *producer = producerOf(value)) {
       producer->firstAnchorUse = std::min(producer->firstAnchorUse, positionOf(op));
@@ -73,9 +89,15 @@ private:
     if (cluster->kind == KernelKind::Rows && classify(op) == OpKind::Reduce)
       cluster->rows = countOf(op->getResult(0));
     cluster->sharedRows = cluster->maxPointCount = getPointCount(op);
-    cluster->reads = collectReads(op, [&](Operation *other) { return roles.isInlined(other); });
+    if (isForGpu && isColumnSum(op)) {
+      cluster->kind = KernelKind::Rows;
+      cluster->columns = shapeOf(op->getOperand(0));
+      cluster->columnSums = 1;
+    }
+    cluster->reads = std::move(readsOf[op]);
     cluster->place = op;
     cluster->position = positionOf(op);
+    cluster->section = roles.entries.lookup(op).section;
     cluster->phase = roles.entries.lookup(op).phase;
     clusterOf[op] = cluster;
     for (OpOperand &operand : getTiedOperands(op))
@@ -94,7 +116,8 @@ private:
         producer->consumers.push_back(&cluster);
         candidates.push_back(producer);
       }
-      if (!isPointwise(cluster.maxPointCount, value, sharedRows))
+      if (!isPointwise(cluster.maxPointCount, value,
+                       cluster.columnSums ? countOf(value) : sharedRows))
         continue;
       SmallVector<Cluster *> &siblings = readers[value];
       candidates.append(siblings);
@@ -111,14 +134,48 @@ private:
   void tryToMerge(Cluster &first, Cluster &second) {
     Cluster &early = first.position < second.position ? first : second;
     Cluster &late = first.position < second.position ? second : first;
-    if (early.phase != late.phase || early.kind != late.kind ||
+    if (early.section != late.section || early.kind != late.kind ||
         early.roots.size() + late.roots.size() > maxRoots ||
         early.reads.size() + late.reads.size() > maxReads || !canShareLoops(early, late))
       return;
-    if (canSink(early, late))
+    if (early.phase == late.phase && canSink(early, late))
       merge(early, late, late);
-    else if (canHoist(early, late))
+    else if ((early.phase == late.phase || freesAsMuchAsItTakes(early, late)) &&
+             canHoist(early, late))
       merge(early, late, early);
+  }
+
+  /// If it runs with the early one. State is not written while a library call may yet read it.
+  bool freesAsMuchAsItTakes(Cluster &early, Cluster &late) {
+    if (late.roots.size() > 1)
+      return false;
+    int64_t takenBytes = bytesOf(late.place->getResult(0)), freedBytes = late.maxPointCount / 4;
+    for (Value value : llvm::make_first_range(late.reads)) {
+      ArrayRef<int64_t> times = readAt[value];
+      if (isa<BlockArgument>(value) && bytesOf(value) == takenBytes)
+        return false;
+      if (producerOf(value) == &early && times.back() == late.position &&
+          (times.size() == 1 || times.end()[-2] <= early.position))
+        freedBytes += bytesOf(value);
+    }
+    return takenBytes <= freedBytes;
+  }
+
+  /// Each thread keeps the sums of its columns while it steps through the rows of a piece.
+  bool canSumColumns(Cluster &early, Cluster &late, int64_t rows, int64_t sharedRows) {
+    if (early.columnSums && late.columnSums && early.columns != late.columns)
+      return false;
+    ArrayRef<int64_t> shape = early.columnSums ? early.columns : late.columns;
+    auto readsSum = [&](auto read) {
+      return producerOf(read.first) == &early && isColumnSum(read.first.getDefiningOp());
+    };
+    if (llvm::any_of(late.reads, readsSum) ||
+        std::max(early.maxPointCount, late.maxPointCount) != product(shape))
+      return false;
+    if (rows == 0)
+      return sharedRows == product(shape);
+    return rows == shape[0] * shape[1] && shape[1] <= maxPieceRows && shape[2] % 8 == 0 &&
+           shape[2] * (early.columnSums + late.columnSums) <= maxColumnSums;
   }
 
   bool canShareLoops(Cluster &early, Cluster &late) {
@@ -130,6 +187,8 @@ private:
       return false;
     int64_t sharedRows = getSharedRows(early, late), rows = std::max(early.rows, late.rows);
     int64_t pointCount = std::max(early.maxPointCount, late.maxPointCount);
+    if ((early.columnSums || late.columnSums) && !canSumColumns(early, late, rows, sharedRows))
+      return false;
     // Anything at all shares one row, so there only roots that can share one pass are merged.
     if (rows <= 1 && sharedRows != pointCount)
       return false;
@@ -163,10 +222,13 @@ private:
   void merge(Cluster &early, Cluster &late, const Cluster &where) {
     early.sharedRows = getSharedRows(early, late);
     early.rows = std::max(early.rows, late.rows);
+    early.columns = early.columnSums ? early.columns : late.columns;
+    early.columnSums += late.columnSums;
     early.maxPointCount = std::max(early.maxPointCount, late.maxPointCount);
     early.firstAnchorUse = std::min(early.firstAnchorUse, late.firstAnchorUse);
     early.place = where.place;
     early.position = where.position;
+    early.phase = where.phase;
     early.roots.append(late.roots);
     early.consumers.append(late.consumers);
     for (auto [value, rows] : late.reads)
@@ -198,6 +260,10 @@ private:
   }
 
   const Roles &roles;
+  bool isForGpu;
+  DenseMap<Operation *, RowSharing> readsOf;
+  /// The positions of the roots and anchors that read each value.
+  DenseMap<Value, SmallVector<int64_t>> readAt;
   std::deque<Cluster> clusters;
   DenseMap<Operation *, Cluster *> clusterOf;
   DenseMap<Value, SmallVector<Cluster *>> readers;
@@ -206,6 +272,8 @@ private:
 
 } // namespace
 
-std::vector<Group> groupRoots(const Roles &roles) { return Grouper(roles).run(); }
+std::vector<Group> groupRoots(const Roles &roles, bool isForGpu) {
+  return Grouper(roles, isForGpu).run();
+}
 
 } // namespace shoal::codegen

@@ -16,7 +16,7 @@ struct Group {
 };
 
 /// Returns the groups in the order in which they run.
-std::vector<Group> groupRoots(const Roles &roles);
+std::vector<Group> groupRoots(const Roles &roles, bool isForGpu);
 
 } // namespace shoal::codegen
 

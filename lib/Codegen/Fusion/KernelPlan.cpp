@@ -23,16 +23,26 @@ KernelKind getKernelKind(Operation *root) {
   return isa<prim::SortOp>(root) ? KernelKind::Sort : KernelKind::Fold;
 }
 
+bool isColumnSum(Operation *op) {
+  auto reduce = dyn_cast<kernel::ReduceOp>(op);
+  return reduce && reduce.getInner() > 1;
+}
+
 static bool isInlined(Operation *op) { return !op->getDiscardableAttr(rootAttrName); }
 
-KernelPlan::KernelPlan(func::FuncOp function) : function(function) {
+KernelPlan::KernelPlan(func::FuncOp entry) : entry(entry), function(entry) {
+  if (auto call = dyn_cast<func::CallOp>(entry.front().front())) {
+    function = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(entry, call.getCalleeAttr());
+    copies = llvm::range_size(entry.front().without_terminator());
+  }
   for (Operation &op : function.front()) {
     if (isInlined(&op))
       continue;
-    kind = getKernelKind(&op);
-    if (kind == KernelKind::Rows && (!reducesRows || isa<kernel::ReduceOp>(op)))
+    KernelKind own = getKernelKind(&op);
+    if (own == KernelKind::Rows && (!reducesRows || isa<kernel::ReduceOp>(op)))
       rows = countOf(op.getResult(0));
-    reducesRows |= kind == KernelKind::Rows && isa<kernel::ReduceOp>(op);
+    reducesRows |= own == KernelKind::Rows && isa<kernel::ReduceOp>(op);
+    kind = reducesRows ? KernelKind::Rows : std::max(kind, own);
     addToStage(&op);
   }
 }
@@ -65,10 +75,12 @@ SmallVector<Value> KernelPlan::getResults() const {
 }
 
 bool KernelPlan::mayOverwrite(unsigned argument, unsigned result) const {
-  Value input = function.getArgument(argument);
-  Value output = function.front().getTerminator()->getOperand(result);
-  if (kind != KernelKind::Rows || countOf(input) != countOf(output) ||
-      bytesOf(input) != bytesOf(output))
+  unsigned arguments = function.getNumArguments(), results = function.getNumResults();
+  Value input = function.getArgument(argument % arguments);
+  Value output = function.front().getTerminator()->getOperand(result % results);
+  Operation *root = output.getDefiningOp();
+  if (argument / arguments != result / results || getKernelKind(root) != KernelKind::Rows ||
+      countOf(input) != countOf(output) || bytesOf(input) != bytesOf(output))
     return false;
   size_t written = stageOf.lookup(output.getDefiningOp());
   return llvm::all_of(readsOf, [&](const auto &entry) {
@@ -103,7 +115,7 @@ int64_t KernelPlan::getTrafficBytes() const {
   llvm::append_range(buffers, function.getArguments());
   for (Value value : buffers)
     bytes += std::min(pointCount, countOf(value)) * elementBytes(elementTypeOf(value));
-  return bytes;
+  return copies * bytes;
 }
 
 } // namespace shoal::codegen

@@ -1,9 +1,6 @@
 #include "Fusion/Roots.h"
 
-#include "shoal/Dialect/Prim/PrimOps.h"
-
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "Rewrite/Rewriting.h"
 
 namespace shoal::codegen {
 namespace {
@@ -12,6 +9,8 @@ namespace {
 constexpr int64_t maxRecomputedCost = 48;
 /// The cost that may be paid again for each element of a broadcast.
 constexpr int64_t maxRepeatedCost = 2;
+/// Library calls, over which a little more memory does not matter.
+constexpr int64_t fewPhases = 2;
 /// Bounds the work of one decision, and the depth to which emission recurses.
 constexpr int64_t maxVisitedOps = 160;
 constexpr int64_t maxDepth = 200;
@@ -19,8 +18,7 @@ constexpr int64_t maxDepth = 200;
 constexpr int64_t maxConstantBytes = 1024;
 
 bool isFence(Operation *op) {
-  return isLibraryCall(op) || isa<prim::BarrierOp>(op) || isControlFlow(op) ||
-         op->hasTrait<OpTrait::IsTerminator>();
+  return isa<prim::BarrierOp>(op) || isControlFlow(op) || op->hasTrait<OpTrait::IsTerminator>();
 }
 
 Value skipReshapes(Value value) {
@@ -59,8 +57,7 @@ struct Expression {
 
 class RootChooser {
 public:
-  RootChooser(func::FuncOp step, bool viewsComputedOffsets)
-      : step(step), viewsComputedOffsets(viewsComputedOffsets) {}
+  RootChooser(func::FuncOp step, bool isForGpu) : step(step), isForGpu(isForGpu) {}
 
   Roles run() {
     walkStep(step.front(), [&](Operation *op) {
@@ -72,6 +69,7 @@ public:
       for (OpOperand &operand : isAnchor ? op->getOpOperands() : getTiedOperands(op))
         requireInMemory(operand);
     });
+    viewScalars();
     eraseUnused();
     numberOps();
     for (Operation *op : roles.ops)
@@ -96,12 +94,28 @@ private:
       requireInMemory(operand);
   }
 
+  /// Kernels that differ only in which element of a list they take, as of seeds, are then one.
+  void viewScalars() {
+    walkStep(step.front(), [&](Operation *op) {
+      auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
+      if (!slice || countOf(slice) != 1 || !slice.getOffsets().empty() || readsOverwritten(op) ||
+          shapeOf(slice.getSource()).size() != 1 || !slice.getSource().hasNUsesOrMore(4))
+        return;
+      Operation *source = slice.getSource().getDefiningOp();
+      if (!isa_and_nonnull<linalg::GenericOp>(source) || fixed.contains(op))
+        return;
+      fixed[op] = Role::Anchor;
+      fixed[source] = Role::Root;
+    });
+  }
+
   /// An address holds one run-time offset, so a view is not taken of another slice.
   bool isView(Operation *op) {
     auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
     if (!slice || slice.getOffsets().size() > 1 || !isContiguous(slice) || readsOverwritten(op))
       return false;
-    if (!viewsComputedOffsets && !llvm::all_of(slice.getOffsets(), scf::getForInductionVarOwner))
+    // The host adds a view's offset, and would have to wait for one that a GPU computes.
+    if (isForGpu && !llvm::all_of(slice.getOffsets(), scf::getForInductionVarOwner))
       return false;
     Operation *source = skipReshapes(slice.getSource()).getDefiningOp();
     return !source || (classify(source) != OpKind::Elemental && !isa<prim::BarrierOp>(source));
@@ -123,11 +137,12 @@ private:
   }
 
   void numberOps() {
-    int64_t phase = 0;
+    int64_t section = 0, phase = 0;
     walkStep(step.front(), [&](Operation *op) {
-      roles.entries[op] = {Role::Anchor, static_cast<int64_t>(roles.ops.size()), phase};
+      roles.entries[op] = {Role::Anchor, static_cast<int64_t>(roles.ops.size()), section, phase};
       roles.ops.push_back(op);
-      phase += isFence(op) ? 1 : 0;
+      section += isFence(op);
+      phase += isFence(op) || isLibraryCall(op);
     });
   }
 
@@ -142,42 +157,67 @@ private:
       if (!producer || !roles.isInlined(producer))
         continue;
       if (read.repeats && !isWorthRepeating(producer))
-        roles.entries[producer].role = Role::Root;
+        roles.entries[findSmallerSource(producer)].role = Role::Root;
       else
         depth = std::max(depth, depths.lookup(producer) + 1);
     }
     depths[op] = depth;
-    bool isRoot = kind != OpKind::Elemental || required != fixed.end() || depth > maxDepth ||
-                  readsOverwritten(op) || isWorthStoring(op);
-    return isRoot ? Role::Root : Role::Inlined;
+    if (kind != OpKind::Elemental || required != fixed.end() || depth > maxDepth ||
+        readsOverwritten(op))
+      return Role::Root;
+    if (!isWorthStoring(op))
+      return Role::Inlined;
+    Operation *stored = findSmallerSource(op);
+    roles.entries[stored].role = Role::Root;
+    return stored == op ? Role::Root : Role::Inlined;
   }
 
-  /// A single element is computed outside the loops that use it.
+  /// What to store in place of a value that only widens or pads another.
+  Operation *findSmallerSource(Operation *op) const {
+    for (Operation *source = op;;) {
+      OpOperand *narrow = getConvertedOperand<arith::ExtFOp>(source);
+      // A CPU's vectors would need masks at every read.
+      bool grows = narrow || (isForGpu && isa<prim::PadOp>(source));
+      if (!grows && !isa<prim::ReshapeOp>(source))
+        return op;
+      source = (narrow ? narrow->get() : source->getOperand(0)).getDefiningOp();
+      if (!source || !(grows || roles.isInlined(source)))
+        return op;
+      if (!roles.isInlined(source))
+        return roles.entries.lookup(source).role == Role::Root ? source : op;
+      op = grows ? source : op;
+    }
+  }
+
+  /// A single element is computed outside the loops that use it. A GPU has time for indices.
   bool isWorthRepeating(Operation *op) {
     Expression expression = measure(op);
-    bool isScalar = countOf(op->getResult(0)) == 1;
+    bool isFree = countOf(op->getResult(0)) == 1 || (isForGpu && expression.readBytes == 0);
     return !expression.isTooLarge &&
-           expression.cost <= (isScalar ? maxRecomputedCost : maxRepeatedCost);
+           expression.cost <= (isFree ? maxRecomputedCost : maxRepeatedCost);
   }
 
   bool isWorthStoring(Operation *op) {
     if (isa<arith::ConstantOp, tensor::EmptyOp>(op) || countOf(op->getResult(0)) == 0)
       return false;
     OpOperand &firstUse = *op->use_begin();
-    bool isShared = false, isUsedLater = false, isUsedInLoop = false;
+    bool isShared = false, isUsedLater = false, isUsedInLoop = false, isUsedSoon = true;
     for (OpOperand &use : op->getUses()) {
       Operation *user = use.getOwner();
       if (!roles.entries.contains(user))
         user = user->getParentOp();
       isShared |= !readSameElement(firstUse, use);
       isUsedLater |= roles.entries.lookup(user).phase != roles.entries.lookup(op).phase;
+      isUsedSoon &= roles.entries.lookup(user).phase <= roles.entries.lookup(op).phase + fewPhases;
       isUsedInLoop |= user->getBlock() != op->getBlock();
     }
     if (!isShared && !isUsedLater)
       return false;
     Expression expression = measure(op);
     int64_t allowedBytes = bytesOf(op->getResult(0)) * 5 / 4 + 32;
-    if (expression.isTooLarge || expression.temporaryBytes > allowedBytes)
+    // The terms of a sum of gradients may wait for the next few.
+    int64_t keptBytes = isUsedSoon && !isShared ? 2 * allowedBytes : allowedBytes;
+    if (expression.isTooLarge || expression.temporaryBytes > keptBytes)
       return true;
     if (isUsedInLoop && expression.cost > maxRepeatedCost)
       return true;
@@ -234,7 +274,7 @@ private:
   }
 
   func::FuncOp step;
-  bool viewsComputedOffsets;
+  bool isForGpu;
   Roles roles;
   DenseMap<Operation *, Role> fixed;
   DenseMap<Operation *, int64_t> depths;
@@ -244,8 +284,6 @@ private:
 
 } // namespace
 
-Roles chooseRoots(func::FuncOp step, bool viewsComputedOffsets) {
-  return RootChooser(step, viewsComputedOffsets).run();
-}
+Roles chooseRoots(func::FuncOp step, bool isForGpu) { return RootChooser(step, isForGpu).run(); }
 
 } // namespace shoal::codegen

@@ -20,8 +20,9 @@ struct Roles {
   struct Entry {
     Role role = Role::Anchor;
     int64_t position = 0;
-    /// Numbers the stretches between contractions, barriers and the edges of blocks.
-    int64_t phase = 0;
+    /// Numbers the stretches between barriers and the edges of blocks, and those that library calls
+    /// cut these into.
+    int64_t section = 0, phase = 0;
   };
 
   bool isInlined(Operation *op) const { return entries.lookup(op).role == Role::Inlined; }
@@ -33,7 +34,7 @@ struct Roles {
 
 /// Also gives each use that needs memory its own copy of the views and fills that it reads, so that
 /// they neither tie a kernel down nor live long.
-Roles chooseRoots(func::FuncOp step, bool viewsComputedOffsets);
+Roles chooseRoots(func::FuncOp step, bool isForGpu);
 
 } // namespace shoal::codegen
 

@@ -41,7 +41,7 @@ void learnFrom(const runtime::Block &block, ArrayRef<KernelPlan> plans,
                MutableArrayRef<KernelFacts> facts) {
   for (const runtime::Instruction &instruction : block) {
     if (const auto *launch = std::get_if<runtime::Launch>(&instruction.op)) {
-      learnFrom(*launch, plans[launch->kernel].function.getNumArguments(), facts[launch->kernel]);
+      learnFrom(*launch, plans[launch->kernel].entry.getNumArguments(), facts[launch->kernel]);
     } else if (const auto *counted = std::get_if<runtime::For>(&instruction.op)) {
       learnFrom(counted->body, plans, facts);
     } else if (const auto *loop = std::get_if<runtime::While>(&instruction.op)) {
@@ -59,7 +59,7 @@ public:
   GpuCompiler(ArrayRef<KernelPlan> plans, runtime::Program &program)
       : plans(plans), program(program), context(plans.front().function.getContext()) {
     for (const KernelPlan &plan : plans) {
-      func::FuncOp function = plan.function;
+      func::FuncOp function = plan.entry;
       facts.emplace_back(function.getNumArguments() + function.getNumResults(),
                          BufferFacts{.isReadOnly = true});
     }

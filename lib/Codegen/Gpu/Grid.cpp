@@ -10,7 +10,7 @@ constexpr int64_t sharedAlignment = 16;
 
 Team Grid::arrange(int64_t items, Team team) {
   kernel.blockThreads = team.size * team.teamsPerBlock;
-  kernel.gridBlocks = llvm::divideCeilSigned(items, team.teamsPerBlock);
+  kernel.gridBlocks = copies * llvm::divideCeilSigned(items, team.teamsPerBlock);
   auto digit = [&](int64_t stride, int64_t base) -> Register {
     if (base == 1)
       return b.getInt64(0);

@@ -26,8 +26,8 @@ struct Team {
 /// Sets a kernel's grid and shared memory as its code comes to need them.
 class Grid {
 public:
-  Grid(Frame &frame, Thread &thread, runtime::Kernel &kernel)
-      : b(frame.builder), control(frame), thread(thread), kernel(kernel) {}
+  Grid(Frame &frame, Thread &thread, runtime::Kernel &kernel, int64_t copies)
+      : b(frame.builder), control(frame), thread(thread), kernel(kernel), copies(copies) {}
 
   /// Gives each item a team of neighbouring threads. Blocks are small where items are few, so that
   /// they spread over the GPU.
@@ -41,7 +41,7 @@ public:
   /// The team's own `count` elements of shared memory.
   Storage allocateShared(const Team &team, Type elementType, int64_t count);
 
-  /// Every thread of the block must reach this and `reduce`, outside any loop.
+  /// Every thread of the block must reach this and `reduce`. A loop around them ends with it.
   void barrier();
   /// Combines the members' values in a fixed order, and runs `use` in the first member.
   void reduce(const Team &team, Register value, function_ref<Register(Register, Register)> combine,
@@ -54,6 +54,8 @@ private:
   Control control;
   Thread &thread;
   runtime::Kernel &kernel;
+  /// Of a bundle.
+  int64_t copies;
   int64_t allocatedBytes = 0;
   /// Whether some thread may still be reading the partial results of the last reduction.
   bool isExchanging = false;

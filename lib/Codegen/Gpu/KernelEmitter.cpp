@@ -1,16 +1,11 @@
-// The kernels of elementwise ops and reductions, and what all kernels share.
+// The kernels of elementwise ops, and what all kernels share.
 #include "Gpu/KernelEmitter.h"
 
-#include "Emit/Scalars.h"
 #include "Gpu/Limits.h"
 
 #include <numeric>
 
 namespace shoal::codegen::gpu {
-
-/// What a thread may spend on the values of its points. Of its 255, that leaves room for addresses
-/// and for the steps in between.
-constexpr int64_t valueRegisters = 96;
 
 static SmallVector<Value> getBuffers(const KernelPlan &plan) {
   SmallVector<Value> buffers(plan.function.getArguments());
@@ -52,11 +47,39 @@ static unsigned chooseMaxLanes(const KernelPlan &plan, int64_t pointRegisters) {
 
 KernelEmitter::KernelEmitter(Frame &frame, const KernelPlan &plan, Thread &thread,
                              ArrayRef<BufferFacts> facts, runtime::Kernel &kernel)
-    : KernelBody(frame, plan, /*sumsInF64=*/false), thread(thread), grid(frame, thread, kernel),
-      pointRegisters(countPointRegisters(plan)), maxLanes(chooseMaxLanes(plan, pointRegisters)) {
+    : KernelBody(frame, plan, /*sumsInF64=*/false), thread(thread),
+      grid(frame, thread, kernel, plan.copies), pointRegisters(countPointRegisters(plan)),
+      maxLanes(chooseMaxLanes(plan, pointRegisters)) {
   frame.narrowsScalars = true;
-  for (auto [number, pointer] : llvm::enumerate(thread.buffers))
-    bindBuffer(number, pointer).alignmentBytes = facts[number].alignmentBytes;
+  bindBuffers(facts);
+}
+
+// The calls of a bundle take its blocks in turn.
+void KernelEmitter::bindBuffers(ArrayRef<BufferFacts> facts) {
+  int64_t arguments = plan.function.getNumArguments(), results = plan.function.getNumResults();
+  Register copies = b.getInt64(plan.copies), copy = b.CreateURem(thread.blockIndex, copies);
+  thread.blockIndex = b.CreateUDiv(thread.blockIndex, copies);
+  auto addBlock = [&] { return llvm::BasicBlock::Create(b.getContext(), "", thread.function); };
+  SmallVector<llvm::BasicBlock *> cases;
+  while (std::ssize(cases) < plan.copies)
+    cases.push_back(addBlock());
+  llvm::BasicBlock *joined = addBlock();
+  llvm::SwitchInst *choice = b.CreateSwitch(copy, cases.front());
+  for (auto [number, block] : llvm::enumerate(cases)) {
+    choice->addCase(b.getInt64(number), block);
+    llvm::BranchInst::Create(joined, block);
+  }
+  b.SetInsertPoint(joined);
+  for (int64_t own : llvm::seq(arguments + results)) {
+    llvm::PHINode *pointer = b.CreatePHI(b.getPtrTy(), plan.copies);
+    int64_t &alignmentBytes = bindBuffer(own, pointer).alignmentBytes = 0;
+    for (auto [number, block] : llvm::enumerate(cases)) {
+      size_t at = own < arguments ? number * arguments + own
+                                  : plan.copies * arguments + number * results + own - arguments;
+      pointer->addIncoming(thread.buffers[at], block);
+      alignmentBytes = std::gcd(alignmentBytes, facts[at].alignmentBytes);
+    }
+  }
 }
 
 void KernelEmitter::emit() {
@@ -66,7 +89,7 @@ void KernelEmitter::emit() {
     plan.reducesRows ? emitRows() : emitPointwise();
     break;
   case KernelKind::Fold:
-    isa<kernel::ReduceOp>(root) ? emitColumns() : emitFold(cast<linalg::GenericOp>(root));
+    classify(root) == OpKind::Standalone ? emitFold(cast<linalg::GenericOp>(root)) : emitColumns();
     break;
   case KernelKind::InsertSlice:
     emitInsertSlice(cast<tensor::InsertSliceOp>(root));
@@ -143,128 +166,6 @@ void KernelEmitter::emitInsertSlice(tensor::InsertSliceOp op) {
 void KernelEmitter::emitFold(linalg::GenericOp op) {
   spread(countOf(op.getResults().back()), 1,
          [&](Elements &elements, const IndexExpr &position) { foldAt(op, elements, position); });
-}
-
-void KernelEmitter::reduceAcross(const Team &team, kernel::ReduceOp op, Register partial,
-                                 Elements &elements, const IndexExpr &position) {
-  auto combine = [&](Register lhs, Register rhs) { return emitCombine(b, op.getKind(), lhs, rhs); };
-  grid.reduce(team, partial, combine, [&](Register total) {
-    Elements::Scope scope(elements);
-    store(elements, op, position, finish(op, total));
-  });
-}
-
-/// The size of a team for `steps` steps that are independent but for a reduction at the end. A
-/// member takes several to make that worth it, unless the GPU would lack threads.
-static int64_t chooseTeamSize(int64_t items, int64_t steps, int64_t maxSize) {
-  constexpr int64_t stepsPerMember = 4;
-  int64_t size = ceilPowerOfTwo(llvm::divideCeilSigned(steps, 2 * stepsPerMember));
-  while (items * size < enoughThreads && size < steps)
-    size *= 2;
-  return std::min(size, maxSize);
-}
-
-Team KernelEmitter::formRowTeams() {
-  int64_t vectors = 1, cachedBytes = 0;
-  for (const Stage &stage : plan.stages) {
-    int64_t length = stage.pointCount / plan.rows;
-    vectors = std::max(vectors, length / getLanes(length));
-  }
-  for (Value value : plan.temporaries)
-    cachedBytes += bytesOf(value) / plan.rows;
-  bool isLight = pointRegisters * maxLanes <= valueRegisters / 2;
-  int64_t size = chooseTeamSize(plan.rows, vectors, usualBlockThreads * (isLight ? 2 : 1));
-  // Eight neighbours read whole sectors of memory, and a block must have room for its rows.
-  size = std::max(size, std::min<int64_t>(ceilPowerOfTwo(vectors), 8));
-  while (size < usualBlockThreads && usualBlockThreads / size * cachedBytes > maxCachedBytes)
-    size *= 2;
-  return grid.formTeams(plan.rows, size);
-}
-
-void KernelEmitter::sweepRow(const Team &team, int64_t length, PointBody body) {
-  unsigned lanes = getLanes(length), apart = std::min(maxLanes, 4U);
-  // Rows of an odd length are not aligned. A member then keeps several loads in flight by taking
-  // points that lie a team's width apart.
-  int64_t span = team.size * apart, rounds = lanes == 1 && apart > 1 ? length / span : 0;
-  if (rounds > 0)
-    control.when(team.isActive, [&] {
-      IndexExpr member = frame.bind(team.member, team.size);
-      control.repeat(rounds, [&](const IndexExpr &round) {
-        Elements elements(frame, apart);
-        body(elements, round * span + elements.getLane() * team.size + member);
-      });
-    });
-  int64_t vectors = (length - rounds * span) / lanes;
-  grid.deal(team, vectors, [&](Register number) {
-    IndexExpr vector = frame.bind(number, vectors);
-    Elements elements(frame, lanes);
-    body(elements, vector * lanes + elements.getLane() + rounds * span);
-  });
-}
-
-void KernelEmitter::emitStage(const Stage &stage, const Team &team, const IndexExpr &row) {
-  int64_t length = stage.pointCount / plan.rows;
-  SmallVector<std::pair<kernel::ReduceOp, llvm::AllocaInst *>> reductions;
-  for (Operation *root : stage.roots)
-    if (auto op = dyn_cast<kernel::ReduceOp>(root))
-      reductions.push_back({op, startAccumulator(op, 1)});
-  sweepRow(team, length, [&](Elements &elements, const IndexExpr &place) {
-    IndexExpr position = row * length + place;
-    unsigned lanes = elements.getLanes();
-    storeElementalRoots(stage, elements, position);
-    for (auto [op, accumulator] : reductions) {
-      Register terms = b.splat(elements.getAt(op.getInput(), position), lanes);
-      for (uint64_t lane = 0; lane < lanes; ++lane)
-        accumulate(op, accumulator, lanes == 1 ? terms : b.CreateExtractElement(terms, lane));
-    }
-  });
-  Elements elements(frame, 1);
-  for (auto [op, accumulator] : reductions)
-    reduceAcross(team, op, control.read(accumulator), elements, row);
-}
-
-void KernelEmitter::emitRows() {
-  Team team = formRowTeams();
-  IndexExpr row = frame.bind(team.item, plan.rows);
-  for (Value value : plan.temporaries) {
-    int64_t length = countOf(value) / plan.rows;
-    Storage &cache = outputs[value] = grid.allocateShared(team, elementTypeOf(value), length);
-    cache.first = row * length;
-  }
-  for (const Stage &stage : plan.stages) {
-    if (&stage != &plan.stages.front())
-      grid.barrier();
-    emitStage(stage, team, row);
-    publish(stage);
-  }
-}
-
-void KernelEmitter::emitColumns() {
-  auto ops = llvm::map_to_vector(plan.stages.front().roots, llvm::CastTo<kernel::ReduceOp>);
-  int64_t length = ops.front().getLength(), inner = ops.front().getInner();
-  // Partial results pass through shared memory, which has room for four lanes.
-  unsigned lanes = std::min(getLanes(inner), 4U);
-  int64_t items = countOf(ops.front()) / lanes;
-  // A block reads at least 32 neighbouring columns, if there are that many.
-  int64_t minTeams = ceilPowerOfTwo(std::min(inner, warpThreads) / lanes);
-  int64_t size = items >= 2 * enoughThreads
-                     ? 1
-                     : chooseTeamSize(items, length / 2, usualBlockThreads / minTeams);
-  Team team = grid.formInterleavedTeams(items, size);
-  IndexExpr vector = frame.bind(team.item, items);
-  Elements elements(frame, lanes);
-  IndexExpr position = vector * lanes + elements.getLane();
-  Index kept = frame.space.unflatten(position, shapeOf(ops.front()));
-  auto accumulators =
-      llvm::map_to_vector(ops, [&](kernel::ReduceOp op) { return startAccumulator(op, lanes); });
-  grid.deal(team, length, [&](Register step) {
-    Elements::Scope scope(elements);
-    Index index{kept[0], frame.bind(step, length), kept[1]};
-    for (auto [op, accumulator] : llvm::zip(ops, accumulators))
-      accumulate(op, accumulator, elements.get(op.getInput(), index));
-  });
-  for (auto [op, accumulator] : llvm::zip(ops, accumulators))
-    reduceAcross(team, op, control.read(accumulator), elements, position);
 }
 
 } // namespace shoal::codegen::gpu

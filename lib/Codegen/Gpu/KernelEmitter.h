@@ -7,6 +7,10 @@
 
 namespace shoal::codegen::gpu {
 
+/// What a thread may spend on the values of its points. Of its 255, that leaves room for addresses
+/// and for the steps in between.
+constexpr int64_t valueRegisters = 96;
+
 /// Emits what one thread of a kernel does, and sets the kernel's grid and shared memory.
 class KernelEmitter : KernelBody {
 public:
@@ -16,6 +20,7 @@ public:
   void emit();
 
 private:
+  void bindBuffers(ArrayRef<BufferFacts> facts);
   void emitPointwise();
   void emitRows();
   void emitColumns();
@@ -34,8 +39,16 @@ private:
   /// The most lanes that divide `run`.
   unsigned getLanes(int64_t run) const;
 
-  Team formRowTeams();
-  void emitStage(const Stage &stage, const Team &team, const IndexExpr &row);
+  /// For each column sum of a row-wise kernel, a member's accumulator in each round of a row.
+  using ColumnSums = llvm::MapVector<Operation *, SmallVector<llvm::AllocaInst *>>;
+
+  Team formRowTeams(int64_t items, int64_t summedColumns);
+  /// As `sweepRow`, unrolled, so that each round can have registers of its own.
+  void sweepInRounds(const Team &team, int64_t length,
+                     function_ref<void(Elements &, const IndexExpr &, int64_t round)> body);
+  void emitRow(const Team &team, const IndexExpr &row, const ColumnSums &sums);
+  void emitStage(const Stage &stage, const Team &team, const IndexExpr &row,
+                 const ColumnSums &sums);
   void reduceAcross(const Team &team, kernel::ReduceOp op, Register partial, Elements &elements,
                     const IndexExpr &position);
 

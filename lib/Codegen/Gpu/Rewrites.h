@@ -7,6 +7,12 @@
 
 namespace shoal::codegen::gpu {
 
+/// The number and length of the rows of each of a step's reductions along rows.
+using RowShapes = DenseSet<std::pair<int64_t, int64_t>>;
+
+/// Reduces pieces of a long line, and then their totals.
+void splitReduction(kernel::ReduceOp op, const RowShapes &rows);
+
 /// Sorts pieces of a line that no block can hold, and merges them.
 void splitSort(prim::SortOp op);
 
@@ -24,6 +30,7 @@ Shape getLineShape(Value value, int64_t dim);
 
 /// Of an outer x length x inner value, `count` elements of each line from `first` on.
 Value sliceLines(Rewriter &rewriter, Value input, int64_t first, int64_t count);
+Value padLines(Rewriter &rewriter, Value input, TypedAttr filler, int64_t low, int64_t high);
 
 } // namespace shoal::codegen::gpu
 

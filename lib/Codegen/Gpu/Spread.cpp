@@ -25,11 +25,7 @@ Value gpu::sliceLines(Rewriter &rewriter, Value input, int64_t first, int64_t co
                                         list({shape[0], count, shape[2]}), list({1, 1, 1}));
 }
 
-namespace {
-
-using namespace gpu;
-
-Value padLines(Rewriter &rewriter, Value input, TypedAttr filler, int64_t low, int64_t high) {
+Value gpu::padLines(Rewriter &rewriter, Value input, TypedAttr filler, int64_t low, int64_t high) {
   if (low == 0 && high == 0)
     return input;
   Shape shape(shapeOf(input));
@@ -39,36 +35,9 @@ Value padLines(Rewriter &rewriter, Value input, TypedAttr filler, int64_t low, i
                              Shape{0, 0, 0});
 }
 
-/// A length near `wanted`. One that divides the whole needs no padding, which would keep the
-/// reduction from sharing a kernel; a multiple of 8 keeps rows aligned.
-int64_t choosePiece(int64_t length, int64_t wanted) {
-  for (int64_t unit : {8, 1})
-    for (int64_t piece = std::min(2 * wanted, length / 2) / unit * unit; piece > wanted / 4;
-         piece -= unit)
-      if (length % piece == 0)
-        return piece;
-  return static_cast<int64_t>(llvm::alignTo(wanted, 8));
-}
+namespace {
 
-void splitReduction(kernel::ReduceOp op) {
-  constexpr int64_t minBlockElements = 4096, wantedBlocks = 8 * enoughBlocks;
-  int64_t outer = op.getOuter(), length = op.getLength(), inner = op.getInner();
-  int64_t blocks = outer * llvm::divideCeilSigned(inner, warpThreads);
-  int64_t worthwhilePieces = length * std::min(inner, warpThreads) / minBlockElements;
-  if (blocks >= enoughBlocks / (inner == 1 ? 2 : 1) || worthwhilePieces <= 4)
-    return;
-  int64_t piece = choosePiece(length, length / std::min(wantedBlocks / blocks, worthwhilePieces));
-  int64_t pieces = llvm::divideCeilSigned(length, piece);
-  Rewriter rewriter(op);
-  Type type = elementTypeOf(op);
-  auto reduce = [&](Value input, int64_t rows, int64_t count) {
-    return kernel::ReduceOp::create(rewriter, RankedTensorType::get({rows, inner}, type),
-                                    op.getKind(), rewriter.reshape(input, {rows, count, inner}));
-  };
-  TypedAttr neutral = arith::getIdentityValueAttr(op.getKind(), type, rewriter, op.getLoc());
-  Value padded = padLines(rewriter, op.getInput(), neutral, 0, pieces * piece - length);
-  replaceOp(op, reduce(reduce(padded, outer * pieces, piece), outer, pieces)->getResults());
-}
+using namespace gpu;
 
 /// Scans an outer x length x inner value as `model` does.
 Value scanLike(Rewriter &rewriter, prim::ScanOp model, Value input) {
@@ -125,11 +94,16 @@ namespace {
 
 struct GpuSpreadPass : impl::GpuSpreadPassBase<GpuSpreadPass> {
   void runOnOperation() override {
-    walkStep(getOperation(), [](Operation *op) {
+    RowShapes rows;
+    walkStep(getOperation(), [&](Operation *op) {
+      if (auto reduce = dyn_cast<kernel::ReduceOp>(op); reduce && reduce.getInner() == 1)
+        rows.insert({reduce.getOuter(), reduce.getLength()});
+    });
+    walkStep(getOperation(), [&](Operation *op) {
       if (op->getNumResults() == 0 || countOf(op->getResult(0)) == 0)
         return;
       TypeSwitch<Operation *>(op)
-          .Case<kernel::ReduceOp>(splitReduction)
+          .Case([&](kernel::ReduceOp reduce) { splitReduction(reduce, rows); })
           .Case<linalg::GenericOp>(splitSelection)
           .Case<prim::ScanOp>(splitScan)
           .Case<prim::SortOp>(splitSort)

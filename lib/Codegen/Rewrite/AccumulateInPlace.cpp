@@ -1,4 +1,5 @@
 #include "Rewrite/Rewriting.h"
+#include "Rewrite/Views.h"
 
 namespace shoal::codegen {
 
@@ -48,6 +49,13 @@ struct AccumulateInPlacePass : impl::AccumulateInPlacePassBase<AccumulateInPlace
       if (Value result = accumulate(sum, terms[0], terms[1]))
         replaceOp(sum, result);
     });
+    for (Value view : std::exchange(unused, {}))
+      while (view.use_empty()) {
+        Operation *op = view.getDefiningOp();
+        auto copy = dyn_cast<linalg::GenericOp>(op);
+        view = copy ? getCopiedOperand(copy)->get() : op->getOperand(0);
+        op->erase();
+      }
   }
 
   Value accumulate(Operation *sum, Value lhs, Value rhs) {
@@ -57,7 +65,34 @@ struct AccumulateInPlacePass : impl::AccumulateInPlacePassBase<AccumulateInPlace
     for (auto [base, term] : {std::pair(lhs, rhs), std::pair(rhs, lhs)})
       if (Value result = multiplyInto(sum, base, term))
         return result;
+    return multiplyIntoAlike(lhs, rhs);
+  }
+
+  /// The matmul of which a value is the only view, and where in it an element lies.
+  static std::pair<kernel::MatmulOp, IndexExpr> findMatmul(IndexSpace &space,
+                                                           const Element &start) {
+    for (std::optional element = start; element && element->tensor.hasOneUse();
+         element = stepBack(space, *element))
+      if (auto matmul = element->tensor.getDefiningOp<kernel::MatmulOp>())
+        return {matmul, space.flatten(element->index, shapeOf(matmul))};
     return {};
+  }
+
+  /// Two padded products that are cut back in one way.
+  Value multiplyIntoAlike(Value lhs, Value rhs) {
+    IndexSpace space;
+    Index point;
+    for (int64_t size : shapeOf(lhs))
+      point.push_back(space.variable(size));
+    auto [early, earlyPlace] = findMatmul(space, {lhs, point});
+    auto [late, latePlace] = findMatmul(space, {rhs, point});
+    if (!early || !late || late.getAddend() || early.getType() != late.getType() ||
+        earlyPlace != latePlace || early->getBlock() != late->getBlock() ||
+        positions.lookup(early) >= positions.lookup(late))
+      return {};
+    late.getAddendMutable().assign(early);
+    unused.push_back(lhs);
+    return rhs;
   }
 
   Value scatterInto(Operation *sum, Value base, Value term) {
@@ -93,6 +128,8 @@ struct AccumulateInPlacePass : impl::AccumulateInPlacePassBase<AccumulateInPlace
 
   /// isBeforeInBlock would renumber the block after each insertion.
   DenseMap<Operation *, size_t> positions;
+  /// Views that only a replaced sum read.
+  SmallVector<Value> unused;
 };
 
 } // namespace

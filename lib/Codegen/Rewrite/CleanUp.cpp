@@ -36,6 +36,9 @@ void simplifyGeneric(linalg::GenericOp op) {
   Value source = copied ? copied->get() : op.getBody()->getTerminator()->getOperand(0);
   if (TypedAttr element = getSplatValue(source))
     replaceOp(op, Rewriter(op).splat(shapeOf(op.getResult(0)), element));
+  else if (copied && source.getType() == op.getResult(0).getType() &&
+           op.getMatchingIndexingMap(copied) == op.getIndexingMapsArray().back())
+    replaceOp(op, source);
 }
 
 void simplifyReshape(prim::ReshapeOp op) {

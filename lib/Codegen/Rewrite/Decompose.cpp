@@ -40,6 +40,19 @@ void decomposeConcat(tensor::ConcatOp op) {
   if (op.getInputs().size() <= maxFusedPieces)
     return;
   Rewriter rewriter(op);
+  // As of each gradient's norm. A barrier keeps the short ones from being fused again.
+  if (constexpr int64_t smallCount = 1 << 12; countOf(op) <= smallCount) {
+    SmallVector<Value> groups;
+    for (ValueRange rest = op.getInputs(); !rest.empty();) {
+      ValueRange group = rest.take_front(maxFusedPieces);
+      groups.push_back(tensor::ConcatOp::create(rewriter, op.getDim(), group));
+      rest = rest.drop_front(group.size());
+    }
+    auto barrier = prim::BarrierOp::create(rewriter, ValueRange(groups).getTypes(), groups);
+    auto joined = tensor::ConcatOp::create(rewriter, op.getDim(), barrier.getResults());
+    replaceOp(op, joined.getResult());
+    return decomposeConcat(joined);
+  }
   Value result = rewriter.empty(shapeOf(op), elementTypeOf(op));
   int64_t offset = 0;
   for (Value piece : op.getInputs()) {

@@ -10,8 +10,14 @@ class Kernels {
 public:
   explicit Kernels(ModuleOp module) {
     func::FuncOp step = findStep(module);
+    // One that only bundles call needs no code of its own.
+    DenseSet<StringAttr> called;
+    walkStep(module, [&](Operation *op) {
+      if (auto call = dyn_cast<func::CallOp>(op))
+        called.insert(call.getCalleeAttr().getAttr());
+    });
     for (auto function : module.getOps<func::FuncOp>()) {
-      if (function == step || function.isExternal())
+      if (function == step || function.isExternal() || !called.contains(function.getSymNameAttr()))
         continue;
       KernelPlan plan(function);
       if (plan.stages.empty())

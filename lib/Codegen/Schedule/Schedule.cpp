@@ -258,7 +258,7 @@ FailureOr<runtime::Program> schedule(func::FuncOp step, const Kernels &kernels,
   program.step = InstructionBuilder(kernels, plan).build(step.front());
   program.constants = std::move(plan.constants);
   for (const KernelPlan &kernel : kernels.getPlans())
-    program.kernels.push_back({kernel.function.getSymName().str(), 1, 0, kernel.getTrafficBytes()});
+    program.kernels.push_back({kernel.entry.getSymName().str(), 1, 0, kernel.getTrafficBytes()});
   return program;
 }
 

@@ -400,7 +400,8 @@ Violation findViolation(Operation *op) {
   Checks checks;
   llvm::TypeSwitch<Operation *>(op)
       .Case<ReshapeOp, ReverseOp, PadOp, GatherOp, ScatterOp, ConvolutionOp, ReduceWindowOp,
-            SelectAndScatterOp, SortOp, ScanOp, AttentionOp, AttentionGradOp, BarrierOp>([&](auto op) { check(op, checks); });
+            SelectAndScatterOp, SortOp, ScanOp, AttentionOp, AttentionGradOp, BarrierOp>(
+          [&](auto op) { check(op, checks); });
   return checks.first;
 }
 

@@ -57,8 +57,8 @@ Values lowerOnScalars(SourceOp &op, const Lowering &lowering) {
 
 Translator::Translator(MLIRContext *context) : b(UnknownLoc::get(context), context) {
   for (auto table :
-       {attentionLowerings(), batchNormLowerings(), contractionLowerings(), indexingLowerings(), linearAlgebraLowerings(),
-        randomLowerings(), reductionLowerings(), shapeLowerings()})
+       {attentionLowerings(), batchNormLowerings(), contractionLowerings(), indexingLowerings(),
+        linearAlgebraLowerings(), randomLowerings(), reductionLowerings(), shapeLowerings()})
     for (const Lowering &lowering : table)
       entries[lowering.name].general = &lowering;
   for (const Lowering &lowering : controlLowerings())

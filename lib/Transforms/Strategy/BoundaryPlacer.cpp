@@ -150,8 +150,7 @@ private:
     auto getMerit = [&](int64_t dim) {
       bool isEven = shape[dim] % ranks == 0;
       return std::tuple(shape[dim] > 1, !group.indexedDims[dim], !isPinned(dim),
-                        prefersFirst && dim == 0, isEven,
-                        isEven ? 0 : shape[dim], -dim);
+                        prefersFirst && dim == 0, isEven, isEven ? 0 : shape[dim], -dim);
     };
     int64_t dim = 0;
     for (int64_t other : llvm::seq<int64_t>(shape.size()))

@@ -23,7 +23,9 @@ public:
   AttentionGraph(Attention op, cudnnHandle_t handle) : op(std::move(op)), handle(handle) {}
 
   Status plan(int64_t workspaceBytes, const CudnnDevice &device) {
-    graph.set_io_data_type(op.type == ElementType::F16 ? fe::DataType_t::HALF : fe::DataType_t::BFLOAT16)
+    graph
+        .set_io_data_type(op.type == ElementType::F16 ? fe::DataType_t::HALF
+                                                      : fe::DataType_t::BFLOAT16)
         .set_intermediate_data_type(fe::DataType_t::FLOAT)
         .set_compute_data_type(fe::DataType_t::FLOAT);
     if (!handle) {
@@ -37,7 +39,8 @@ public:
     SHOAL_TRY(check(graph.create_execution_plans({fe::HeurMode_t::A})));
     graph.deselect_numeric_notes({fe::NumericalNote_t::NONDETERMINISTIC});
     // The frontend adds a number for each query.
-    graph.deselect_workspace_greater_than(workspaceBytes - 4 * elementCount(op.shapeOf(Logarithms)));
+    graph.deselect_workspace_greater_than(workspaceBytes -
+                                          4 * elementCount(op.shapeOf(Logarithms)));
     SHOAL_TRY(check(graph.check_support()));
     if (!handle)
       return {};
@@ -98,9 +101,11 @@ private:
   }
 
   void addBackward() {
-    auto attributes = configure(fe::graph::SDPA_backward_attributes().set_deterministic_algorithm(true));
-    auto [query, key, value] = graph.sdpa_backward(input(Query), input(Key), input(Value), input(Output),
-                                                   input(OutputGrad), input(Logarithms), attributes);
+    auto attributes =
+        configure(fe::graph::SDPA_backward_attributes().set_deterministic_algorithm(true));
+    auto [query, key, value] =
+        graph.sdpa_backward(input(Query), input(Key), input(Value), input(Output),
+                            input(OutputGrad), input(Logarithms), attributes);
     describe(query, QueryGrad);
     describe(key, KeyGrad);
     describe(value, ValueGrad);
@@ -113,8 +118,8 @@ private:
 
 } // namespace
 
-Result<std::unique_ptr<PreparedCall>> planAttentionGraph(const Attention &op, int64_t workspaceBytes,
-                                                         const CudnnDevice &device) {
+Result<std::unique_ptr<PreparedCall>>
+planAttentionGraph(const Attention &op, int64_t workspaceBytes, const CudnnDevice &device) {
   auto graph = std::make_unique<AttentionGraph>(op, device.handle);
   try {
     SHOAL_TRY(graph->plan(workspaceBytes, device));

@@ -42,13 +42,16 @@ public:
         auto tile = [&](int64_t offsetBytes, int64_t bytes) {
           int64_t head = count * blocks.rowLength;
           offsetBytes += sharer * head * bytes;
-          return Place{TensorCount, offsetBytes,
-                       {{.offsetBytes = offsetBytes}, blocks.rowLength, 1,
+          return Place{TensorCount,
+                       offsetBytes,
+                       {{.offsetBytes = offsetBytes},
+                        blocks.rowLength,
+                        1,
                         {shared * sharers * head, sharers * head}}};
         };
         auto add = [&](std::vector<Step> &list, std::array<int64_t, 3> sizes,
                        std::array<Place, 3> places, bool adds = false) -> Status {
-          Matmul product{op.type, {batch, shared}, sizes[0], sizes[1], sizes[2],
+          Matmul product{op.type,          {batch, shared},  sizes[0],         sizes[1], sizes[2],
                          places[0].matrix, places[1].matrix, places[2].matrix, adds};
           product.roundsResult = places[2].tensor != TensorCount && narrow != wide;
           product.allowsTf32 = op.allowsTf32;
@@ -118,7 +121,9 @@ private:
     const Shape &shape = op.shapeOf(tensor);
     int64_t offsetBytes = tensor == KeyGrad ? blocks.keyGrad : blocks.valueGrad;
     int64_t head = shape[2] * shape[3];
-    return {TensorCount, offsetBytes, {{.offsetBytes = offsetBytes}, shape[3], 1, {shared * head, head}}};
+    return {TensorCount,
+            offsetBytes,
+            {{.offsetBytes = offsetBytes}, shape[3], 1, {shared * head, head}}};
   }
 
   Status storeSums(const Memory &memory) const {
@@ -155,15 +160,31 @@ private:
     auto strided = [&](Attention::Tensor tensor) {
       SoftmaxParameters::Strided made{memory[tensor], {}};
       if (const auto &given = op.tensors[tensor])
-        std::copy_n(given->strides.begin(), std::min<size_t>(3, given->strides.size()), made.strides);
+        std::copy_n(given->strides.begin(), std::min<size_t>(3, given->strides.size()),
+                    made.strides);
       return made;
     };
     std::byte *workspace = memory.back();
-    return {workspace + blocks.scores, op.isBackward() ? workspace + blocks.scoreGrads : nullptr,
-            workspace + blocks.weights, workspace + blocks.weightGrads,
-            strided(Bias), strided(Seeds), strided(Logarithms), strided(Output), strided(OutputGrad),
-            batch, shared * sharers, block.first, block.count, op.shapeOf(Query)[2], block.keys,
-            blocks.rowLength, op.shapeOf(Value)[3], op.scale, op.dropout, op.isCausal};
+    return {workspace + blocks.scores,
+            op.isBackward() ? workspace + blocks.scoreGrads : nullptr,
+            workspace + blocks.weights,
+            workspace + blocks.weightGrads,
+            strided(Bias),
+            strided(Seeds),
+            strided(Logarithms),
+            strided(Output),
+            strided(OutputGrad),
+            batch,
+            shared * sharers,
+            block.first,
+            block.count,
+            op.shapeOf(Query)[2],
+            block.keys,
+            blocks.rowLength,
+            op.shapeOf(Value)[3],
+            op.scale,
+            op.dropout,
+            op.isCausal};
   }
 
   Attention op;

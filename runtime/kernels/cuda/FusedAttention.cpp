@@ -29,7 +29,9 @@ Attention reversed(Attention op) {
 
 bool isAligned(const Attention &op) {
   return std::ranges::all_of(op.toCall().operands, [](const CallOperand &operand) {
-    auto fits = [&](size_t dim) { return operand.shape[dim] == 1 || operand.strides[dim] % 8 == 0; };
+    auto fits = [&](size_t dim) {
+      return operand.shape[dim] == 1 || operand.strides[dim] % 8 == 0;
+    };
     return operand.shape.size() < 4 ||
            (alignmentOf(operand.address) >= 16 &&
             (operand.name == "bias" || (fits(0) && fits(1) && fits(2))));
@@ -99,9 +101,8 @@ private:
 
 } // namespace
 
-Result<std::unique_ptr<PreparedCall>> prepareFusedAttention(const Attention &op,
-                                                            const CudnnDevice &device,
-                                                            cudaStream_t stream) {
+Result<std::unique_ptr<PreparedCall>>
+prepareFusedAttention(const Attention &op, const CudnnDevice &device, cudaStream_t stream) {
   if (!suitsCudnn(op) || !isAligned(op))
     return makeError("cuDNN does not take its type, shapes or alignment");
   // Its masks are not those of the blocks, so it must take both directions or neither.

@@ -24,7 +24,9 @@ struct BuiltIn {
 
 #define SHOAL_LIST_TRANSFORM(Source, Target)                                                       \
   {"shoalTransform" #Source #Target, Job::Transform, Source, Target},
-#define SHOAL_LIST_PRODUCT(Input) {"shoalProduct" #Input, Job::Product, Input, Input}, {"shoalSoftmax" #Input, Job::Softmax, Input, Input},
+#define SHOAL_LIST_PRODUCT(Input)                                                                  \
+  {"shoalProduct" #Input, Job::Product, Input, Input},                                             \
+      {"shoalSoftmax" #Input, Job::Softmax, Input, Input},
 constexpr BuiltIn builtIns[] = {{"shoalStore", Job::Store, I64, I64},
                                 SHOAL_TRANSFORM_TYPES(SHOAL_LIST_TRANSFORM)
                                     SHOAL_PRODUCT_TYPES(SHOAL_LIST_PRODUCT)};
@@ -32,8 +34,7 @@ constexpr size_t storeKernel = 0;
 
 size_t findBuiltIn(Job job, ElementType sourceType, ElementType targetType) {
   const BuiltIn *found = std::ranges::find_if(builtIns, [&](const BuiltIn &kernel) {
-    return kernel.job == job && kernel.sourceType == sourceType &&
-           kernel.targetType == targetType;
+    return kernel.job == job && kernel.sourceType == sourceType && kernel.targetType == targetType;
   });
   assert(found != std::end(builtIns));
   return found - builtIns;

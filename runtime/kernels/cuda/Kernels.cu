@@ -259,7 +259,9 @@ __device__ void softmax(const SoftmaxParameters &how) {
   const T *scores = static_cast<const T *>(how.scores) + start;
   const Input *bias = static_cast<const Input *>(how.bias.data) + offsetIn(how.bias);
   auto scale = static_cast<T>(how.scale);
-  auto score = [&](int key) { return scores[key] * scale + (bias ? static_cast<T>(bias[key]) : 0); };
+  auto score = [&](int key) {
+    return scores[key] * scale + (bias ? static_cast<T>(bias[key]) : 0);
+  };
 
   T *logarithm = static_cast<T *>(how.logarithms.data) + offsetIn(how.logarithms);
   T shift = 0, factor = 1, mean = 0;
@@ -284,7 +286,8 @@ __device__ void softmax(const SoftmaxParameters &how) {
   }
 
   const auto *seeds = static_cast<const U64 *>(how.seeds.data);
-  DropoutMask mask(seeds ? seeds[offsetIn(how.seeds)] : 0, head * how.allQueries + query, how.dropout);
+  DropoutMask mask(seeds ? seeds[offsetIn(how.seeds)] : 0, head * how.allQueries + query,
+                   how.dropout);
   T boost = 1 / static_cast<T>(1 - how.dropout);
   for (int key = lane; key < keys; key += warpLanes) {
     T weight = key < seen ? std::exp(score(key) - shift) * factor : 0;
@@ -292,7 +295,8 @@ __device__ void softmax(const SoftmaxParameters &how) {
     static_cast<Input *>(how.weights)[start + key] = static_cast<Input>(weight * kept);
     if (how.scoreGrads) {
       T grad = static_cast<const T *>(how.scoreGrads)[start + key] * kept - mean;
-      static_cast<Input *>(how.weightGrads)[start + key] = static_cast<Input>(weight * grad * scale);
+      static_cast<Input *>(how.weightGrads)[start + key] =
+          static_cast<Input>(weight * grad * scale);
     }
   }
 }
@@ -311,9 +315,11 @@ SHOAL_TRANSFORM_TYPES(SHOAL_DEFINE_TRANSFORM)
   }
 SHOAL_PRODUCT_TYPES(SHOAL_DEFINE_PRODUCT)
 
-#define SHOAL_DEFINE_SOFTMAX(Input) \
-  extern "C" __global__ void __launch_bounds__(blockThreads, 2) \
-  shoalSoftmax##Input(const __grid_constant__ SoftmaxParameters how) { softmax<Input>(how); }
+#define SHOAL_DEFINE_SOFTMAX(Input)                                                                \
+  extern "C" __global__ void __launch_bounds__(blockThreads, 2)                                    \
+      shoalSoftmax##Input(const __grid_constant__ SoftmaxParameters how) {                         \
+    softmax<Input>(how);                                                                           \
+  }
 SHOAL_PRODUCT_TYPES(SHOAL_DEFINE_SOFTMAX)
 
 SHOAL_KERNEL shoalStore(const __grid_constant__ StoreParameters how) {

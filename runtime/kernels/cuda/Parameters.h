@@ -62,8 +62,8 @@ struct ProductParameters {
   int64_t windowStarts[maxWindows], windowSizes[maxWindows];
 };
 
-/// A warp turns one query's scores into weights, and in the backward pass also gives their gradient.
-/// Scores and weights are (batch, head, query, key) for a block of queries.
+/// A warp turns one query's scores into weights, and in the backward pass also gives their
+/// gradient. Scores and weights are (batch, head, query, key) for a block of queries.
 struct SoftmaxParameters {
   /// The strides are for batch, head and token.
   struct Strided {

@@ -40,7 +40,8 @@ struct Problem {
       peak = std::max(peak, scores[key] += op.scale * dot(query.data(), keys[key].data(), width));
     for (int64_t key = 0; key < seen; ++key)
       total += std::exp(scores[key] - peak);
-    auto *logarithm = reinterpret_cast<float *>(data[Logarithms]) + offsetOf(Logarithms, head, token);
+    auto *logarithm =
+        reinterpret_cast<float *>(data[Logarithms]) + offsetOf(Logarithms, head, token);
     if (!op.isBackward())
       *logarithm = static_cast<float>(total == 0 ? 0 : peak + std::log(total));
     std::vector<double> sums(width), grad = op.isBackward() ? read(OutputGrad, head, token) : sums;
@@ -52,7 +53,8 @@ struct Problem {
         addScaled(sums.data(), values[key].data(), weight * kept, width);
         continue;
       }
-      double slope = op.scale * weight * (kept * dot(grad.data(), values[key].data(), width) - mean);
+      double slope =
+          op.scale * weight * (kept * dot(grad.data(), values[key].data(), width) - mean);
       addScaled(sums.data(), keys[key].data(), slope, width);
       addScaled(keyGrads[key].data(), query.data(), slope, width);
       addScaled(valueGrads[key].data(), grad.data(), weight * kept, width);
@@ -118,8 +120,8 @@ struct Graph final : PreparedCall {
 
 } // namespace
 
-Result<std::unique_ptr<PreparedCall>> planAttentionGraph(const Attention &op, int64_t workspaceBytes,
-                                                         const CudnnDevice &device) {
+Result<std::unique_ptr<PreparedCall>>
+planAttentionGraph(const Attention &op, int64_t workspaceBytes, const CudnnDevice &device) {
   if (settings().trouble == "refuse")
     return makeError("cuDNN has no engine for it");
   auto graph = std::make_unique<Graph>();

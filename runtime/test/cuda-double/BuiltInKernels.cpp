@@ -142,8 +142,8 @@ std::vector<CUkern_st> builtInKernels() {
   kernelOf<TransformParameters, transform<Source, Target>>("shoalTransform" #Source #Target,       \
                                                            transformAccesses<Source, Target>),
 #define SHOAL_PRODUCT_KERNEL(Input)                                                                \
-  kernelOf<ProductParameters, product<Input>>("shoalProduct" #Input, productAccesses<Input>), \
-  kernelOf<SoftmaxParameters, softmax<Input>>("shoalSoftmax" #Input, softmaxAccesses<Input>),
+  kernelOf<ProductParameters, product<Input>>("shoalProduct" #Input, productAccesses<Input>),      \
+      kernelOf<SoftmaxParameters, softmax<Input>>("shoalSoftmax" #Input, softmaxAccesses<Input>),
 #define SHOAL_QUANTIZE_KERNEL(Type)                                                                \
   kernelOf<QuantizeParameters, quant::quantize<Type>>("shoalQuantize" #Type,                       \
                                                       quantizeAccesses<Type>),

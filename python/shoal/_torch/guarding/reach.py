@@ -335,7 +335,7 @@ def _held_by(value: Any) -> list[Any]:
             *(
                 each
                 for table in tables
-                for each in table.values()
+                for each in (*table, *table.values())
                 if type(each).__name__ != "_lru_list_elem"
             ),
         ]
@@ -380,7 +380,7 @@ def _state_of(value: Any) -> _Access | None:
             value, np.frombuffer(old, value.dtype).reshape(value.shape)
         )
     if kind is _LRU_CACHE:
-        return lambda: value.cache_info()[1::2], lambda _: value.cache_clear()
+        return lambda: list(map(Same, _held_by(value))), lambda _: value.cache_clear()
     if kind is contextvars.ContextVar:
         return lambda: Same(value.get(None)), lambda old: value.set(old.value)
     if kind in _SEEKABLE:

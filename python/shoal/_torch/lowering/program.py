@@ -185,10 +185,9 @@ class _Lowering:
         number = self._numbers[token.index]
         return number.tensor if isinstance(number, Literal) else number
 
-    def _seed_of(self, node: Node) -> Value:
+    def _seed_of(self, node: Node) -> tuple[Value, int]:
         assert self._seeds is not None
-        place = self._record.seed_places[node.index]
-        return self._seeds.slice(0, place, place + 1).reshape(())
+        return self._seeds, self._record.seed_places[node.index]
 
     def replay(self) -> None:
         tracer, included = self._tracer, set(self.nodes)

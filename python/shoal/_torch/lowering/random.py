@@ -14,6 +14,7 @@ from .text import Shape
 
 # These get a Stream before the arguments that other lowerings get.
 DRAWS: dict[str, Lowering] = {}
+_GOLDEN = 0x9E3779B97F4A7C15
 
 
 def _mix64(x: Value) -> Value:
@@ -32,26 +33,28 @@ def mix32(x: Value) -> Value:
 
 def advance(seeds: Value) -> Value:
     """For the next step, where nothing else gives them new values."""
-    return _mix64(seeds.to(torch.uint64) + 0x9E3779B97F4A7C15).to(torch.int64)
+    return _mix64(seeds.to(torch.uint64) + _GOLDEN).to(torch.int64)
 
 
 class Stream:
     """The numbers of one op in one step."""
 
-    def __init__(self, start: Callable[[], tuple[Value, int]]) -> None:
-        """`start` gives the op's seed and a count of its draws, and is called only if it draws."""
-        self._start = start
+    def __init__(self, start: Callable[[], tuple[Value, int, int]]) -> None:
+        """`start` gives all seeds, the op's place in them, and a count of its draws so far."""
+        self._start, self._count = functools.cache(start), 0
 
-    @functools.cached_property
-    def _key(self) -> Value:
-        seed, number = self._start()
-        return _mix64(_mix64(seed.to(torch.uint64)) + number)
+    def _next_key(self) -> Value:
+        seeds, place, number = self._start()
+        self._count += 1
+        # All ops' keys are mixed at once, so that no kernel repeats that for each of its threads.
+        keys = _mix64(_mix64(_mix64(seeds.to(torch.uint64)) + number) + self._count * _GOLDEN)
+        return keys.slice(0, place, place + 1).reshape(())
 
     def bits(self, shape: Shape) -> Value:
-        self._key = _mix64(self._key + 0x9E3779B97F4A7C15)
-        inner, outer = self._key.to(torch.uint32), (self._key >> 32).to(torch.uint32)
+        key = self._next_key()
+        inner, outer = key.to(torch.uint32), (key >> 32).to(torch.uint32)
         if math.prod(shape) > 1 << 32:
-            return _mix64(hlo.positions(shape, torch.uint64) + self._key).to(torch.uint32)
+            return _mix64(hlo.positions(shape, torch.uint64) + key).to(torch.uint32)
         return mix32(mix32(hlo.positions(shape, torch.uint32) + inner) ^ outer)
 
     def wide_bits(self, shape: Shape) -> Value:

@@ -55,8 +55,8 @@ class Tracer(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()
         self.function = text.current()
-        # Gives the seed of the op that is being lowered.
-        self.find_seed: Callable[[], Value] = lambda: hlo.full(0, (), torch.int64)
+        # Gives all seeds, and the place of that of the op which is being lowered.
+        self.find_seed: Callable[[], tuple[Value, int]] = lambda: (hlo.iota([1], 0), 0)
         self.draws = 0
         # While activations are being recomputed: the tensors that this has made.
         self.recomputed: set[Cell] | None = None
@@ -181,9 +181,9 @@ class Tracer(TorchDispatchMode):
                 self._write(args[at], value.to(args[at].dtype))
         return _conform(results[: len(results) - len(hidden)], out)
 
-    def _start_stream(self) -> tuple[Value, int]:
+    def _start_stream(self) -> tuple[Value, int, int]:
         self.draws += 1
-        return self.find_seed(), self.draws
+        return *self.find_seed(), self.draws
 
     def _decompose(
         self, op: Any, plain: str, out: Any, args: Sequence[Any], kwargs: dict[str, Any]
