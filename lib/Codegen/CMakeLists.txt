@@ -1,4 +1,11 @@
 shoal_library(ShoalCodegen
+  Attention/Axes.cpp
+  Attention/LowerAttention.cpp
+  Attention/Masks.cpp
+  Attention/MatchAttention.cpp
+  Attention/NarrowMasks.cpp
+  Attention/Weights.cpp
+  Attention/WrittenOut.cpp
   Codegen.cpp
   Cpu/Compile.cpp
   Cpu/KernelEmitter.cpp
@@ -44,7 +51,6 @@ shoal_library(ShoalCodegen
   Rewrite/ChunkRows.cpp
   Rewrite/CleanUp.cpp
   Rewrite/Decompose.cpp
-  Rewrite/LowerAttention.cpp
   Rewrite/LowerContractions.cpp
   Rewrite/LowerReductions.cpp
   Rewrite/Rewriting.cpp

@@ -16,6 +16,10 @@ using namespace mlir;
 
 void shoal::buildLoweringPipeline(OpPassManager &passes, bool isForGpu) {
   passes.addPass(codegen::createCleanUpPass());
+  passes.addPass(codegen::createMatchAttentionPass());
+  passes.addPass(codegen::createNarrowMasksPass());
+  // The layers then share their masks again.
+  passes.addPass(codegen::createCleanUpPass());
   // Each chunk adds to the weights' gradient in memory, which a GPU hides behind more rows.
   passes.addPass(isForGpu
                      ? codegen::createChunkRowsPass({.leastElements = 1 << 24, .leastRows = 2048})

@@ -38,7 +38,8 @@ bool hasShapes(const Attention &op) {
       if (given->shape != shapes[tensor] || given->strides.size() != given->shape.size() ||
           (given->shape.size() == 4 && given->strides.back() != 1))
         return false;
-  return heads % shared == 0;
+  return heads % shared == 0 &&
+         (op.window == 0 || (op.window > 0 && op.window <= keys && op.isCausal && queries <= keys));
 }
 
 } // namespace
@@ -61,6 +62,7 @@ LibraryCall Attention::toCall() const {
   // Under a causal mask, the mean number of keys that a query sees, twice.
   int64_t square = std::min(query[2], keys);
   int64_t seen = isCausal ? 2 * square - square * square / query[2] : 2 * keys;
+  seen = window ? std::min(seen, 2 * window) : seen;
   LibraryCall call{.name = isBackward() ? backwardName : forwardName,
                    .attributes = {{"scale", scale}},
                    .flops = saturatingProduct({query[0], query[1], query[2], seen, products})};
@@ -72,6 +74,8 @@ LibraryCall Attention::toCall() const {
     call.attributes["dropout"] = dropout;
   if (isCausal)
     call.attributes["causal"] = int64_t{1};
+  if (window)
+    call.attributes["window"] = window;
   if (allowsTf32)
     call.attributes[tf32Attribute] = int64_t{1};
   return call;
@@ -97,6 +101,7 @@ Result<Attention> Attention::of(const LibraryCall &call) {
   op.scale = reader.attribute<double>("scale");
   op.dropout = op.tensors[Seeds] ? reader.attribute<double>("dropout") : 0;
   op.isCausal = reader.attribute<int64_t>("causal") != 0;
+  op.window = reader.attribute<int64_t>("window");
   op.allowsTf32 = reader.attribute<int64_t>(tf32Attribute) != 0;
   SHOAL_TRY(reader.finish());
   reader.require(hasTypes && isFloat(op.type) && hasShapes(op), "its shapes or types disagree");

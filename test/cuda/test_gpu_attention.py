@@ -7,6 +7,7 @@ import machine
 import pytest
 import shoal
 import torch
+import written_attention
 from attention_cases import CASES, assert_close, check_dropout, differentiate, make
 
 
@@ -49,3 +50,12 @@ def test_long_attention_runs_in_pieces():
     got = step([each.cuda() for each in tensors], {})
     assert_close(got, differentiate([each.double() for each in tensors], {}), 2**-6)
     assert step.plan().peak_bytes < 400 << 20
+
+
+@pytest.mark.parametrize("name", ["window", "added padding", "bias and padding"])
+def test_written_out_attention_gives_the_cpus_results(name):
+    step = shoal.parallelize(written_attention.differentiate)
+    got = step(name, *written_attention.make(torch.bfloat16, "cuda"))
+    want = written_attention.differentiate(name, *written_attention.make(torch.float64))
+    assert_close(got, want, 2**-5)
+    assert step.plan().report["predicted_seconds"]["attention"] > 0

@@ -19,6 +19,8 @@ CASES = {
     ),
     "padding": (20, 530, {"attn_mask": ramp(3, 1, 1, 530)}),
     "window": (90, 90, {"attn_mask": torch.ones(90, 90).tril().triu(-7).bool()}),
+    "window of positions": (700, 700, {"attn_mask": lambda q, k: (k <= q) & (q - k < 530)}),
+    "causal with padding": (70, 70, {"attn_mask": lambda q, k: (k <= q) & (k % 5 > 0)}),
     "one key": (3, 1, {}),
 }
 
@@ -31,6 +33,8 @@ def make(name, dtype, device="cpu"):
     tensors = [torch.randn(3, queries, 4, 8), *torch.randn(2, 3, keys, shared, 8)]
 
     def convert(tensor):
+        if callable(tensor):
+            return tensor
         return (tensor.bfloat16().to(dtype) if tensor.is_floating_point() else tensor).to(device)
 
     options = {key: convert(each) if key == "attn_mask" else each for key, each in options.items()}
@@ -39,6 +43,9 @@ def make(name, dtype, device="cpu"):
 
 def differentiate(tensors, options):
     tensors = [each.detach().requires_grad_() for each in tensors]
+    if callable(mask := options.get("attn_mask")):
+        queries, keys = (torch.arange(each.shape[1], device=each.device) for each in tensors[:2])
+        options = {"attn_mask": mask(queries[:, None], keys)}
     y = functional.scaled_dot_product_attention(*(t.transpose(1, 2) for t in tensors), **options)
     slopes = ramp(*y.shape).bfloat16().to(y)
     return y.detach(), *torch.autograd.grad(y, tensors, slopes)

@@ -90,7 +90,8 @@ def Kernel_AttentionOp : Kernel_Op<"attention"> {
   }];
   let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs, DenseI64ArrayAttr:$sizes,
                        TypedArrayAttrBase<DenseI64ArrayAttr, "lists of integers">:$places,
-                       F64Attr:$scale, F64Attr:$dropout, UnitAttr:$causal, UnitAttr:$tf32);
+                       F64Attr:$scale, F64Attr:$dropout, DefaultValuedAttr<I64Attr, "0">:$window,
+                       UnitAttr:$causal, UnitAttr:$tf32);
   let results = (outs Variadic<AnyStaticShapeTensor>:$results);
   let assemblyFormat = "$sizes $inputs `at` $places attr-dict `:` functional-type(operands, results)";
 }

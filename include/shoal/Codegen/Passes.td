@@ -20,6 +20,25 @@ def CleanUpPass : CodegenPass<"codegen-clean-up"> {
   }];
 }
 
+def MatchAttentionPass : CodegenPass<"codegen-match-attention"> {
+  let summary = "Turn attention that is written out into prim.attention and its gradient";
+  let description = [{
+    Expects per-rank IR in core form. It finds a softmax of a product that is scaled, masked or
+    biased, and proves by algebra that each product which follows gives the output or a gradient. A
+    query that sees no key keeps its equal weights. Attention stays as it is if anything else needs
+    its weights, as dropout or a learned bias does.
+  }];
+  let options = [Option<"leastKeys", "least-keys", "int64_t", "64", "Of attention that is matched">];
+}
+
+def NarrowMasksPass : CodegenPass<"codegen-narrow-masks"> {
+  let summary = "Take causal and window masks out of attention's bias";
+  let description = [{
+    Where a bias is 0 or -inf, its comparisons of positions become the op's `causal` and `window`.
+    What remains has only the dimensions that it depends on, such as the batch and keys of padding.
+  }];
+}
+
 def ChunkRowsPass : CodegenPass<"codegen-chunk-rows"> {
   let summary = "Run what surrounds a large product on some of its rows at a time";
   let description = [{

@@ -108,6 +108,7 @@ struct CallBuilder {
                             {},
                             op.getScale().convertToDouble(),
                             op.getDropout().convertToDouble(),
+                            static_cast<int64_t>(op.getWindow()),
                             op.getCausal(),
                             op.getTf32()};
     SmallVector<Value> tensors(op.getOperands());

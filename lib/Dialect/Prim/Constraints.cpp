@@ -362,6 +362,10 @@ void checkAttention(Op op, Checks &checks) {
           "logarithms");
   double dropout = op.getDropout().convertToDouble();
   checks.require(dropout >= 0 && dropout < 1, "needs a dropout from 0 up to 1");
+  auto window = static_cast<int64_t>(op.getWindow());
+  checks.require(
+      window == 0 || (window > 0 && window <= keys && op.getCausal() && query[2] <= keys),
+      "needs its window to be causal, and neither it nor the queries to outnumber the keys");
 }
 
 void check(AttentionOp op, Checks &checks) { checkAttention(op, checks); }

@@ -22,6 +22,7 @@ Values lowerAttention(SourceOp &op) {
   llvm::copy(counts, properties.operandSegmentSizes.begin());
   properties.scale = op.b.getF64FloatAttr(number("scale").getValueAsDouble());
   properties.dropout = op.b.getF64FloatAttr(hasSeeds ? number("dropout").getValueAsDouble() : 0);
+  properties.window = op.b.getI64IntegerAttr(0);
   properties.causal = given.getAs<UnitAttr>("causal");
   properties.relaxed = given.getAs<UnitAttr>("relaxed");
   return op.checked(

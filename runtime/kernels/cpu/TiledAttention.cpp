@@ -123,6 +123,7 @@ private:
     isWell &= gemm(preferredGemmLibrary(), sizes, lhs, rhs, result, adds);
   }
 
+  int64_t keyStart() const { return op.firstKeyOf(first); }
   int64_t keyEnd() const { return op.isCausal ? std::min(keyCount, first + count) : keyCount; }
 
   /// Of a tile's keys, how many a query may see.
@@ -139,6 +140,9 @@ private:
       for (int64_t index = 0; index < keys; ++index)
         scores[query * keys + index] += static_cast<T>(bias[index]);
     }
+    for (int64_t query = 0; op.window && query < count; ++query)
+      std::fill_n(scores + query * keys,
+                  std::clamp<int64_t>(op.firstKeyOf(first + query) - key, 0, keys), -infinity);
   }
 
   SHOAL_INLINE void drop(int64_t query, int64_t key, int64_t keys, T *weights) const {
@@ -162,7 +166,7 @@ private:
     std::array<T, tileQueries> peaks, totals{};
     peaks.fill(-infinity);
     T *outputs = base + scratch.outputs;
-    for (int64_t key = 0; key < keyEnd(); key += tileKeys) {
+    for (int64_t key = keyStart(); key < keyEnd(); key += tileKeys) {
       int64_t keys = std::min(tileKeys, keyEnd() - key);
       score(key, keys);
       for (int64_t query = 0; query < count; ++query) {
@@ -174,11 +178,11 @@ private:
         raise(scores, seen, keys, shift);
         totals[query] = totals[query] * fading + fold(scores, seen, T{0}, std::plus<>());
         drop(query, key, seen, scores);
-        for (int64_t index = 0; key > 0 && index < depth; ++index)
+        for (int64_t index = 0; key > keyStart() && index < depth; ++index)
           outputs[query * depth + index] *= fading;
       }
       multiply({count, depth, keys}, {base + scratch.scores, keys},
-               {base + scratch.values + key * depth, depth}, {outputs, depth}, key > 0);
+               {base + scratch.values + key * depth, depth}, {outputs, depth}, key > keyStart());
     }
     for (int64_t query = 0; query < count; ++query) {
       bool seesNothing = totals[query] == 0;
@@ -199,7 +203,7 @@ private:
       for (int64_t index = 0; index < depth; ++index)
         means[query] += grads[query * depth + index] * static_cast<T>(output[index]);
     }
-    for (int64_t key = 0; key < keyEnd(); key += tileKeys) {
+    for (int64_t key = keyStart(); key < keyEnd(); key += tileKeys) {
       int64_t keys = std::min(tileKeys, keyEnd() - key);
       score(key, keys);
       multiply({count, keys, depth}, {grads, depth},
@@ -218,7 +222,7 @@ private:
       multiply({keys, width, count}, {scoreGrads, keys, true}, {base + scratch.queries, width},
                {base + scratch.keyGrads + key * width, width}, true);
       multiply({count, width, keys}, {scoreGrads, keys}, {base + scratch.keys + key * width, width},
-               {queryGrads, width}, key > 0);
+               {queryGrads, width}, key > keyStart());
     }
     for (int64_t query = 0; query < count; ++query)
       store(QueryGrad, head, first + query, op.scale, queryGrads + query * width);

@@ -83,6 +83,8 @@ private:
   template <typename Attributes>
   Attributes configure(Attributes attributes) {
     attributes.set_attn_scale(static_cast<float>(op.scale)).set_causal_mask(op.isCausal);
+    if (op.window)
+      attributes.set_sliding_window_length(static_cast<int>(op.window));
     if (op.tensors[Bias])
       attributes.set_bias(input(Bias));
     if (op.tensors[Seeds]) {

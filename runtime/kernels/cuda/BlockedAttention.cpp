@@ -182,6 +182,7 @@ private:
             block.keys,
             blocks.rowLength,
             op.shapeOf(Value)[3],
+            op.window,
             op.scale,
             op.dropout,
             op.isCausal};

@@ -256,6 +256,7 @@ __device__ void softmax(const SoftmaxParameters &how) {
   };
   int lane = static_cast<int>(threadIdx.x % warpLanes), keys = static_cast<int>(how.keys);
   int seen = how.isCausal && query < keys ? static_cast<int>(query) + 1 : keys;
+  int unseen = how.window && query >= how.window ? static_cast<int>(query - how.window) + 1 : 0;
   const T *scores = static_cast<const T *>(how.scores) + start;
   const Input *bias = static_cast<const Input *>(how.bias.data) + offsetIn(how.bias);
   auto scale = static_cast<T>(how.scale);
@@ -273,11 +274,11 @@ __device__ void softmax(const SoftmaxParameters &how) {
     mean = acrossWarp(Fold::Sum, mean), shift = *logarithm;
   } else {
     T peak = -INFINITY, total = 0;
-    for (int key = lane; key < seen; key += warpLanes)
+    for (int key = unseen + lane; key < seen; key += warpLanes)
       peak = fold(Fold::Max, peak, score(key));
     peak = acrossWarp(Fold::Max, peak);
     shift = peak == -INFINITY ? 0 : peak;
-    for (int key = lane; key < seen; key += warpLanes)
+    for (int key = unseen + lane; key < seen; key += warpLanes)
       total += std::exp(score(key) - shift);
     total = acrossWarp(Fold::Sum, total);
     factor = total == 0 ? 0 : 1 / total;
@@ -290,7 +291,7 @@ __device__ void softmax(const SoftmaxParameters &how) {
                    how.dropout);
   T boost = 1 / static_cast<T>(1 - how.dropout);
   for (int key = lane; key < keys; key += warpLanes) {
-    T weight = key < seen ? std::exp(score(key) - shift) * factor : 0;
+    T weight = key >= unseen && key < seen ? std::exp(score(key) - shift) * factor : 0;
     T kept = mask.keeps(key) ? boost : 0;
     static_cast<Input *>(how.weights)[start + key] = static_cast<Input>(weight * kept);
     if (how.scoreGrads) {

@@ -36,9 +36,9 @@ struct Problem {
     std::vector query = read(Query, head, token);
     std::vector scores = data[Bias] ? read(Bias, head, token) : std::vector<double>(count);
     double peak = -1e300, total = 0;
-    for (int64_t key = 0; key < seen; ++key)
+    for (int64_t key = op.firstKeyOf(token); key < seen; ++key)
       peak = std::max(peak, scores[key] += op.scale * dot(query.data(), keys[key].data(), width));
-    for (int64_t key = 0; key < seen; ++key)
+    for (int64_t key = op.firstKeyOf(token); key < seen; ++key)
       total += std::exp(scores[key] - peak);
     auto *logarithm =
         reinterpret_cast<float *>(data[Logarithms]) + offsetOf(Logarithms, head, token);
@@ -46,7 +46,7 @@ struct Problem {
       *logarithm = static_cast<float>(total == 0 ? 0 : peak + std::log(total));
     std::vector<double> sums(width), grad = op.isBackward() ? read(OutputGrad, head, token) : sums;
     double mean = op.isBackward() ? dot(grad.data(), read(Output, head, token).data(), width) : 0;
-    for (int64_t key = 0; key < seen; ++key) {
+    for (int64_t key = op.firstKeyOf(token); key < seen; ++key) {
       double weight = std::exp(scores[key] - *logarithm);
       double kept = std::bernoulli_distribution(op.dropout)(chance) ? 0 : 1 / (1 - op.dropout);
       if (!op.isBackward()) {

@@ -117,8 +117,8 @@ class Prim_AttentionBase<string mnemonic> : Prim_Op<mnemonic, [Pure, AttrSizedOp
   dag inputs = (ins AnyStaticShapeTensor:$query, AnyStaticShapeTensor:$key,
                     AnyStaticShapeTensor:$value, Optional<AnyStaticShapeTensor>:$bias,
                     Optional<AnyStaticShapeTensor>:$seeds);
-  dag options = (ins F64Attr:$scale, DefaultValuedAttr<F64Attr, "0.0">:$dropout, UnitAttr:$causal,
-                     UnitAttr:$relaxed);
+  dag options = (ins F64Attr:$scale, DefaultValuedAttr<F64Attr, "0.0">:$dropout,
+                     DefaultValuedAttr<I64Attr, "0">:$window, UnitAttr:$causal, UnitAttr:$relaxed);
   string operandFormat = "$query `,` $key `,` $value (`bias` $bias^)? (`seeds` $seeds^)? ";
 }
 
@@ -127,13 +127,15 @@ def Prim_AttentionOp : Prim_AttentionBase<"attention"> {
   let description = [{
     Tensors are (batch, head, token, feature), and neighbouring heads may share keys and values. The
     scores are `scale` x query . key + bias, of shape (batch, head, query, key). With `causal`, query
-    i sees keys 0 to i. `logarithms` has the log of each query's sum, in f32 or f64. A query that sees
+    i sees keys 0 to i, or with a `window` the last so many of those.
+    `logarithms` has the log of each query's sum, in f32 or f64. A query that sees
     only -inf gives zeros. With `seeds`, one i64 for each row of the batch, a share `dropout` of the
     weights becomes 0 and the others are scaled up; which ones depends on the seed and the target.
     With `relaxed`, a GPU may multiply f32 in TF32.
 
     Constraints: no dimension is empty; all tensors but seeds and logarithms have one float type;
-    the shapes agree; `dropout` is from 0 up to 1.
+    the shapes agree; `dropout` is from 0 up to 1; a window is causal, and neither it nor the
+    queries outnumber the keys.
   }];
   let arguments = !con(inputs, options);
   let results = (outs AnyStaticShapeTensor:$output, AnyStaticShapeTensor:$logarithms);

@@ -97,7 +97,13 @@ struct Attention {
   ElementType type = ElementType::F32;
   std::array<std::optional<StridedTensor>, TensorCount> tensors;
   double scale = 1, dropout = 0;
+  /// If not 0, a query sees only the last so many of the keys that a causal mask leaves it.
+  int64_t window = 0;
   bool isCausal = false, allowsTf32 = false;
+
+  int64_t firstKeyOf(int64_t query) const {
+    return window && query >= window ? query - window + 1 : 0;
+  }
 
   bool isBackward() const { return tensors[OutputGrad].has_value(); }
   const Shape &shapeOf(Tensor tensor) const { return (*this)[tensor].shape; }

@@ -34,8 +34,8 @@ public:
     auto lowered = kernel::AttentionOp::create(
         rewriter, ValueRange(replaced).getTypes(), operands,
         Shape{query[0], query[1], value[1], query[2], value[2], query[3], value[3]},
-        rewriter.getArrayAttr(places), typed.getScale(), typed.getDropout(), typed.getCausal(),
-        typed.getRelaxed());
+        rewriter.getArrayAttr(places), typed.getScale(), typed.getDropout(), typed.getWindow(),
+        typed.getCausal(), typed.getRelaxed());
     for (auto [before, after] : llvm::zip(replaced, lowered.getResults()))
       before.replaceAllUsesWith(after);
     eraseWithUsers(op);
