@@ -25,7 +25,7 @@ PEERS = [*DATA_PARALLEL, "torch-threads", "torch-matmuls"]
 WARM_UP_STEPS = 3
 STEPS_A_TURN = {"small": 50}
 # bf16 rounds differently everywhere, and DDP's BatchNorm sees only its own half of the batch.
-LOSS_TOLERANCE = {"gpt2": 1e-4, "small": 1e-4, "llama": 2e-3, "resnet": 3e-2}
+LOSS_TOLERANCE = {"gpt2": 1e-4, "gpt2-long": 1e-4, "small": 1e-4, "llama": 2e-3, "resnet": 3e-2}
 
 
 class System:

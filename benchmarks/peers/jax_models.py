@@ -62,7 +62,7 @@ def split_heads(x: Array, heads: int) -> Array:
 def gpt2(layers: Layers, ids: Array) -> Array:
     table = layers.weight("tokens.weight", (GPT2.vocabulary, GPT2.width))
     positions = layers.weight("positions.weight", (workloads.GPT2_POSITIONS, GPT2.width))
-    x = table[ids] + positions[: GPT2.tokens]
+    x = table[ids] + positions[: ids.shape[1]]
     for name in (f"blocks.{at}" for at in range(GPT2.layers)):
         qkv = layers.linear(f"{name}.qkv", layers.layer_norm(f"{name}.norm1", x), 3 * GPT2.width)
         mixed = attend(*(split_heads(each, GPT2.heads) for each in jnp.split(qkv, 3, -1)))
@@ -116,7 +116,9 @@ def small(layers: Layers, x: Array) -> Array:
 
 def make_training(workload: str) -> tuple[Callable[..., Any], Any, tuple[Array, Array]]:
     """The step, its first state, and its batch."""
-    model = {"gpt2": gpt2, "llama": llama, "resnet": resnet, "small": small}[workload]
+    model = {"gpt2": gpt2, "llama": llama, "resnet": resnet, "small": small}[
+        workload.removesuffix("-long")
+    ]
     x, y = workloads.make_batch(workload)
     update = optax.adamw(workloads.LEARNING_RATE, weight_decay=workloads.WEIGHT_DECAY)
     if workload == "resnet":

@@ -38,7 +38,7 @@ class Gpt2(nn.Module):
         self.norm = nn.LayerNorm(GPT2.width)
 
     def forward(self, ids: Tensor, labels: Tensor) -> Tensor:
-        x = self.blocks(self.tokens(ids) + self.positions.weight[: GPT2.tokens])
+        x = self.blocks(self.tokens(ids) + self.positions.weight[: ids.shape[1]])
         logits = functional.linear(self.norm(x), self.tokens.weight)
         return functional.cross_entropy(logits.flatten(0, 1), labels.flatten())
 
@@ -129,7 +129,8 @@ class Small(nn.Module):
 
 
 def make_model(workload: str) -> nn.Module:
-    model: nn.Module = {"gpt2": Gpt2, "llama": Llama, "resnet": ResNet, "small": Small}[workload]()
+    kinds = {"gpt2": Gpt2, "gpt2-long": Gpt2, "llama": Llama, "resnet": ResNet, "small": Small}
+    model: nn.Module = kinds[workload]()
     for name, parameter in model.named_parameters():
         parameter.data = torch.from_numpy(workloads.first_weight(name, tuple(parameter.shape)))
     return model

@@ -72,14 +72,28 @@ private:
             instruction);
   }
 
+  /// Of the group that holds rank 0.
+  int64_t countInFirstHost(const Collective &op) const {
+    const Mesh &mesh = program->signature.mesh;
+    int64_t count = 1, stride = 1;
+    for (size_t axis = mesh.size(); axis-- > 0; stride *= mesh[axis].size)
+      if (std::ranges::count(op.axes, axis) > 0)
+        count *= machine->ranksPerHost == 0
+                     ? mesh[axis].size
+                     : std::clamp<int64_t>(machine->ranksPerHost / stride, 1, mesh[axis].size);
+    return count;
+  }
+
   double sendSeconds(const Collective &op) const {
     const Mesh &mesh = program->signature.mesh;
-    int64_t ranks = groupSize(mesh, op.axes), lastRank = 0;
-    for (size_t axis = 0; axis < mesh.size(); ++axis)
-      lastRank = lastRank * mesh[axis].size +
-                 (std::ranges::count(op.axes, axis) > 0 ? mesh[axis].size - 1 : 0);
-    bool leavesHost = machine->ranksPerHost > 0 && lastRank >= machine->ranksPerHost;
-    const Link &link = leavesHost ? machine->betweenHosts : machine->withinHost;
+    int64_t ranks = groupSize(mesh, op.axes), inHost = countInFirstHost(op);
+    Link link = machine->withinHost;
+    // NCCL runs a ring through each rank's network port, and each ring leaves a host once.
+    if (inHost < ranks)
+      link = {machine->betweenHosts.latencySeconds,
+              inHost == 1
+                  ? machine->betweenHosts.bytesPerSecond
+                  : std::min(link.bytesPerSecond, inHost * machine->betweenHosts.bytesPerSecond)};
     double rounds = std::ceil(std::log2(ranks)) * (op.kind == CollectiveKind::AllReduce ? 2 : 1);
     return rounds * link.latencySeconds + sentBytesOf(op, mesh) / link.bytesPerSecond;
   }

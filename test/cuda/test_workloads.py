@@ -1,6 +1,9 @@
 """The benchmark's four models, written as GPU users write them."""
 
+import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +11,7 @@ from pathlib import Path
 import pytest
 import shoal
 import torch
+import transformers
 from shoal import _tools
 
 ROOT = Path(__file__).parents[2]
@@ -44,30 +48,82 @@ def test_losses_are_eagers(name, capfd):
     assert "general kernel" not in capfd.readouterr().err
 
 
-@pytest.mark.double
-@pytest.mark.parametrize(
-    ("name", "count"), [("gpt2", 2), ("llama", 2), ("bert", 2), ("resnet", 68)]
-)
-def test_the_real_cudnn_accepts_the_full_sizes(name, count, tmp_path):
-    """ResNet has three passes for each of its 23 shapes, but no gradient for the images."""
-    with torch.device("meta"):
-        model, batch, loss_of = WORKLOADS[name](tiny=False)
+def compile_for_h100(folder, workload, *flags):
+    """Leaves step.mlir and step.shoal in the folder, and returns the report."""
+    model, batch, loss_of = workload
     batch["labels"] = torch.zeros(batch["labels"].shape, dtype=torch.int64, device="cuda")
-    optimizer = torch.optim.AdamW(model.parameters())
-    shoal.parallelize(make_step(loss_of, "cuda")).export(
-        tmp_path / "step.mlir", model, optimizer, batch
-    )
-    flags = ["--target", "sm_90", "--compile-only", "--emit", "step.shoal"]
+    step = shoal.parallelize(make_step(loss_of, "cuda"))
+    step.export(folder / "step.mlir", model, torch.optim.AdamW(model.parameters()), batch)
+    flags = [*flags, "--target", "sm_90", "--compile-only", "--report", "plan.json"]
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("SHOAL_HOST_TWIN")
-        _tools.run("shoal-run", ["step.mlir", *flags], tmp_path)
+        _tools.run("shoal-run", ["step.mlir", *flags], folder)
+    return json.loads((folder / "plan.json").read_text())
+
+
+def ask_cudnn(program):
     # cuDNN loads the driver, for which the toolkit's stub will do.
     tests = ROOT / "build/runtime/test/gpu"
     done = subprocess.run(
-        [tests / "CudnnAccepts", ROOT / "runtime/test/gpu/h100.json", tmp_path / "step.shoal"],
+        [tests / "CudnnAccepts", ROOT / "runtime/test/gpu/h100.json", program],
         env=os.environ | {"LD_LIBRARY_PATH": str(tests / "driver")},
         capture_output=True,
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    assert f"accepts {count} distinct" in done.stdout
+    return done.stdout
+
+
+def find_largest_spill(folder):
+    passes = ["--shoal-parallelize=ranks=1", "--shoal-lower-for-gpu", "--codegen-gpu-print-code"]
+    command = [ROOT / "build/bin/shoal-opt", "step.mlir", *passes, "-o", os.devnull]
+    (folder / "step.ptx").write_bytes(subprocess.check_output(command, cwd=folder))
+    ptxas = shutil.which("ptxas") or "/usr/local/cuda/bin/ptxas"
+    command = [ptxas, "--verbose", "--gpu-name", "sm_90", "step.ptx"]
+    printed = subprocess.check_output(command, cwd=folder, stderr=subprocess.STDOUT, text=True)
+    return max(map(int, re.findall(r"(\d+) bytes spill stores", printed)))
+
+
+@pytest.mark.double
+@pytest.mark.parametrize(
+    ("name", "calls", "gigabytes", "gibibytes"),
+    [("gpt2", 2, 27, 7.5), ("llama", 2, 93, 28), ("bert", 2, 45, 12), ("resnet", 68, 68, 10)],
+)
+def test_the_full_sizes_suit_an_h100(name, calls, gigabytes, gibibytes, tmp_path):
+    """ResNet has three passes for each of its 23 shapes, but no gradient for the images."""
+    with torch.device("meta"):
+        workload = WORKLOADS[name](tiny=False)
+    report = compile_for_h100(tmp_path, workload, "--emit", "step.shoal")
+    assert report["kernel_bytes_per_rank"] <= gigabytes * 1e9
+    assert report["peak_bytes_per_rank"] <= gibibytes * 2**30
+    assert f"accepts {calls} distinct" in ask_cudnn(tmp_path / "step.shoal")
+    # ptxas may trade a few words for one more block on each multiprocessor.
+    assert find_largest_spill(tmp_path) <= 32
+
+
+@pytest.mark.double
+def test_the_real_cudnn_accepts_a_window_with_padding(tmp_path):
+    config = transformers.MistralConfig(num_hidden_layers=1, sliding_window=512, use_cache=False)
+    with torch.device("meta"):
+        model, ids = transformers.MistralForCausalLM(config), torch.zeros(2, 2048).long()
+    batch = {"input_ids": ids, "attention_mask": ids.clone(), "labels": ids}
+    compile_for_h100(tmp_path, (model, batch, causal_loss), "--emit", "step.shoal")
+    assert b"window" in (tmp_path / "step.shoal").read_bytes()
+    assert "accepts 2 distinct" in ask_cudnn(tmp_path / "step.shoal")
+
+
+def causal_loss(model, batch):
+    return model(**batch).loss
+
+
+@pytest.mark.double
+@pytest.mark.parametrize("ranks", [8, 64])
+def test_an_8b_llamas_collectives_are_predicted_to_hide(ranks, tmp_path):
+    config = transformers.LlamaConfig(
+        vocab_size=128256, intermediate_size=14336, num_key_value_heads=8, use_cache=False
+    )
+    with torch.device("meta"):
+        model, ids = transformers.LlamaForCausalLM(config), torch.zeros(ranks, 8192).long()
+    workload = model, {"input_ids": ids, "labels": ids}, causal_loss
+    report = compile_for_h100(tmp_path, workload, "--ranks", str(ranks), "--strategy", "fsdp")
+    assert report["predicted_seconds"]["collectives"] < 0.05 * report["predicted_step_seconds"]

@@ -11,7 +11,7 @@ namespace {
 /// These keep a kernel quick to compile, and each merge a bounded piece of work.
 constexpr size_t maxRoots = 96;
 constexpr size_t maxReads = 128;
-constexpr size_t rememberedReaders = 4;
+constexpr size_t rememberedReaders = 4, maxScalarReaders = 8;
 /// A longer row would not stay in cache from one pass over it to the next.
 constexpr int64_t maxRowLength = 1 << 18;
 
@@ -112,10 +112,14 @@ private:
   SmallVector<Cluster *> connect(Cluster &cluster) {
     SmallVector<Cluster *> candidates;
     for (auto [value, sharedRows] : cluster.reads) {
-      if (Cluster *producer = producerOf(value)) {
+      Cluster *producer = producerOf(value);
+      if (producer)
         producer->consumers.push_back(&cluster);
+      // One thread would do all that a scalar's many readers do, which a bundle does side by side.
+      if (isForGpu && countOf(value) == 1 && readAt[value].size() > maxScalarReaders)
+        continue;
+      if (producer)
         candidates.push_back(producer);
-      }
       if (!isPointwise(cluster.maxPointCount, value,
                        cluster.columnSums ? countOf(value) : sharedRows))
         continue;
@@ -154,7 +158,7 @@ private:
       ArrayRef<int64_t> times = readAt[value];
       if (isa<BlockArgument>(value) && bytesOf(value) == takenBytes)
         return false;
-      if (producerOf(value) == &early && times.back() == late.position &&
+      if (isa<OpResult>(value) && times.back() == late.position &&
           (times.size() == 1 || times.end()[-2] <= early.position))
         freedBytes += bytesOf(value);
     }

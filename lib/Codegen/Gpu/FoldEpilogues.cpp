@@ -98,9 +98,12 @@ private:
     }
   }
 
-  /// The product moves to its user, where the bias exists.
+  /// With a new bias, the product moves to its user, where that exists. A weight's gradient must
+  /// not: it would keep its operands until the update.
   void replace(const Chain &chain, Value bias) {
     auto matmul = cast<kernel::MatmulOp>(rewriter.clone(*chain.matmul));
+    if (bias == matmul.getBias())
+      matmul->moveBefore(chain.matmul);
     if (bias)
       matmul.getBiasMutable().assign(bias);
     Value value = matmul;

@@ -1,5 +1,6 @@
 #include "Rewrite/Rewriting.h"
 #include "shoal/Dialect/Spmd/ShardingRule.h"
+#include "shoal/Dialect/Spmd/SpmdOps.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -314,8 +315,36 @@ struct ChunkRowsPass : impl::ChunkRowsPassBase<ChunkRowsPass> {
     });
     DenseSet<Operation *> gone;
     for (Operation *seed : seeds)
-      if (!gone.contains(seed))
-        chunk(seed, gone);
+      if (!gone.contains(seed) && !chunk(seed, gone))
+        chunkWithBucketApart(seed, gone);
+  }
+
+  /// A mean's count, which the gradient needs, may share an all-reduce with the loss's sum.
+  void chunkWithBucketApart(Operation *seed, DenseSet<Operation *> &gone) {
+    DenseSet<Value> following{seed->getResult(0)};
+    auto follows = [&](Value value) { return following.contains(value); };
+    Operation *op = seed->getNextNode();
+    for (; op && !(isProduct(op) && llvm::any_of(op->getOperands(), follows));
+         op = op->getNextNode()) {
+      if (llvm::none_of(op->getOperands(), follows))
+        continue;
+      if (isa<spmd::AllReduceOp>(op))
+        break;
+      following.insert_range(op->getResults());
+    }
+    auto bucket = dyn_cast_or_null<spmd::AllReduceOp>(op);
+    if (!bucket || bucket.getStart() || llvm::all_of(op->getOperands(), follows))
+      return;
+    SmallVector<Operation *> parts;
+    for (auto [operand, result] : llvm::zip(op->getOperands(), op->getResults())) {
+      OperationState part(op->getLoc(), op->getName(), operand, result.getType(), op->getAttrs());
+      parts.push_back(Rewriter(op).create(part));
+      result.replaceAllUsesWith(parts.back()->getResult(0));
+    }
+    if (chunk(seed, gone))
+      return op->erase();
+    for (auto [part, result] : llvm::zip(parts, op->getResults()))
+      replaceOp(part, result);
   }
 
   /// The rows may also be two dimensions that a reshape tells apart, of which one is cut.
@@ -334,7 +363,7 @@ struct ChunkRowsPass : impl::ChunkRowsPassBase<ChunkRowsPass> {
     return cuts;
   }
 
-  void chunk(Operation *seed, DenseSet<Operation *> &gone) {
+  bool chunk(Operation *seed, DenseSet<Operation *> &gone) {
     Value product = seed->getResult(0);
     int64_t wanted = std::min(maxChunks, countOf(product) / shapeOf(product).back() / leastRows);
     std::optional<RowRegion> best;
@@ -348,9 +377,10 @@ struct ChunkRowsPass : impl::ChunkRowsPassBase<ChunkRowsPass> {
         best = std::move(region), bestCount = count;
     }
     if (!best)
-      return;
+      return false;
     gone.insert_range(best->ops);
     Unroller(*best).run(bestCount);
+    return true;
   }
 
   /// Ops whose attributes hold sizes need equal chunks.

@@ -487,3 +487,48 @@ func.func @barrier_types(%x: tensor<4xf32>) {
   %0 = prim.barrier %x : (tensor<4xf32>) -> tensor<4xi32>
   return
 }
+
+// -----
+
+func.func @attention_heads(%q: tensor<1x4x3x8xf32>, %k: tensor<1x3x3x8xf32>, %v: tensor<1x3x3x8xf32>) {
+  // expected-error @below {{needs key heads that divide its 4 heads}}
+  %0:2 = prim.attention %q, %k, %v {scale = 1.0}
+      : (tensor<1x4x3x8xf32>, tensor<1x3x3x8xf32>, tensor<1x3x3x8xf32>) -> (tensor<1x4x3x8xf32>, tensor<1x4x3xf32>)
+  return
+}
+
+// -----
+
+func.func @attention_shapes(%q: tensor<1x4x3x8xf32>, %k: tensor<1x4x3x8xf32>, %v: tensor<1x4x2x8xf32>) {
+  // expected-error @below {{needs its values to have shape}}
+  %0:2 = prim.attention %q, %k, %v {scale = 1.0}
+      : (tensor<1x4x3x8xf32>, tensor<1x4x3x8xf32>, tensor<1x4x2x8xf32>) -> (tensor<1x4x3x8xf32>, tensor<1x4x3xf32>)
+  return
+}
+
+// -----
+
+func.func @attention_types(%q: tensor<1x4x3x8xf32>, %k: tensor<1x4x3x8xf16>, %v: tensor<1x4x3x8xf32>) {
+  // expected-error @below {{needs its keys to hold}}
+  %0:2 = prim.attention %q, %k, %v {scale = 1.0}
+      : (tensor<1x4x3x8xf32>, tensor<1x4x3x8xf16>, tensor<1x4x3x8xf32>) -> (tensor<1x4x3x8xf32>, tensor<1x4x3xf32>)
+  return
+}
+
+// -----
+
+func.func @attention_dropout(%q: tensor<1x4x3x8xf32>, %k: tensor<1x4x3x8xf32>, %v: tensor<1x4x3x8xf32>) {
+  // expected-error @below {{needs a dropout from 0 up to 1}}
+  %0:2 = prim.attention %q, %k, %v {scale = 1.0, dropout = 1.0}
+      : (tensor<1x4x3x8xf32>, tensor<1x4x3x8xf32>, tensor<1x4x3x8xf32>) -> (tensor<1x4x3x8xf32>, tensor<1x4x3xf32>)
+  return
+}
+
+// -----
+
+func.func @attention_window(%q: tensor<1x4x3x8xf32>, %k: tensor<1x4x3x8xf32>, %v: tensor<1x4x3x8xf32>) {
+  // expected-error @below {{needs its window to be causal}}
+  %0:2 = prim.attention %q, %k, %v {scale = 1.0, window = 2}
+      : (tensor<1x4x3x8xf32>, tensor<1x4x3x8xf32>, tensor<1x4x3x8xf32>) -> (tensor<1x4x3x8xf32>, tensor<1x4x3xf32>)
+  return
+}
