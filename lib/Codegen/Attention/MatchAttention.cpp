@@ -28,7 +28,7 @@ public:
     addForward();
     if (it.backwardPlace)
       addBackward();
-    for (auto [exit, element] : results) {
+    for (const auto &[exit, element] : results) {
       if (!exit->product)
         continue;
       builder.setInsertionPointAfterValue(element.tensor);

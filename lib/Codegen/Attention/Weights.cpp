@@ -13,9 +13,11 @@ Polynomial constant(double value) { return value == 0 ? Polynomial() : Polynomia
 Polynomial factor(int number) { return {{{{number, 1}}, 1}}; }
 
 Polynomial operator+(Polynomial sum, const Polynomial &other) {
-  for (const auto &[monomial, scale] : other)
-    if ((sum[monomial] += scale) == 0)
+  for (const auto &[monomial, scale] : other) {
+    sum[monomial] += scale;
+    if (sum[monomial] == 0)
       sum.erase(monomial);
+  }
   return sum;
 }
 
@@ -24,9 +26,11 @@ Polynomial operator*(const Polynomial &first, const Polynomial &second) {
   for (const auto &[left, leftScale] : first)
     for (const auto &[right, rightScale] : second) {
       Monomial both = left;
-      for (auto [number, exponent] : right)
-        if ((both[number] = number >= firstMask ? 1 : both[number] + exponent) == 0)
+      for (auto [number, exponent] : right) {
+        both[number] = number >= firstMask ? 1 : both[number] + exponent;
+        if (both[number] == 0)
           both.erase(number);
+      }
       product = product + Polynomial{{both, leftScale * rightScale}};
     }
   return product;
