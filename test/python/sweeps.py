@@ -114,6 +114,9 @@ def prepare_optimizer(info, options):
             if info.only_supports_sparse_grads:
                 ids = (x[:, 0] > 0).long()
                 y = torch.nn.functional.embedding(ids, weights[0], sparse=True)
+            elif info.step_requires_closure:
+                # Without a line search, LBFGS is chaotic on all but a convex loss.
+                y = x @ weights[0] + weights[1].sum(1)
             else:
                 y = (x @ weights[0]).tanh() @ weights[1]
             loss = (y - 1).square().mean()

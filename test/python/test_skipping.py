@@ -1,7 +1,9 @@
 """A step's Python is skipped where that is safe, and only there."""
 
+import gc
 import itertools
 import re
+import time
 from unittest import mock
 
 import oracle
@@ -63,6 +65,25 @@ def test_the_plan_says_why_python_runs(skips, capsys):
             step(model, optimizer, *each)
         assert re.search(f"its Python runs in every call: .*{reason}", str(step.plan()))
     assert (capsys.readouterr().out.count("a step"), next(counter), skips.call_count) == (8, 8, 0)
+
+
+def test_the_collectors_callbacks_are_no_part_of_the_step(skips):
+    def step(*arguments):
+        [[] for _ in range(10_000)]
+        return train_step(*arguments)
+
+    def note(phase, info):
+        time.perf_counter()
+
+    model, step = make_model(), shoal.parallelize(step, ranks=2)
+    optimizer = adamw(model)
+    gc.callbacks.append(note)
+    try:
+        for each in BATCHES * 2:
+            step(model, optimizer, *each)
+    finally:
+        gc.callbacks.remove(note)
+    assert skips.call_count >= 4
 
 
 def test_random_scripts_agree_with_eager_mode():

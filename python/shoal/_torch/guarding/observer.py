@@ -5,6 +5,7 @@ import contextlib
 import contextvars
 import dis
 import functools
+import gc
 import os
 import re
 import sys
@@ -70,7 +71,9 @@ class Observer:
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
-        previous = sys.getprofile()
+        previous, collects = sys.getprofile(), gc.isenabled()
+        # The collector runs finalizers and callbacks, such as JAX's, that are no part of the step.
+        gc.disable()
         sys.setprofile(self)
         try:
             yield
@@ -78,6 +81,8 @@ class Observer:
             if sys.getprofile() is not self:
                 self.obstacle = self.obstacle or "it sets a profiler"
             sys.setprofile(previous)
+            if collects:
+                gc.enable()
 
     def __call__(self, frame: types.FrameType, event: str, argument: Any) -> None:
         if self._muted_until is not None:

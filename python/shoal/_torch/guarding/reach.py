@@ -183,6 +183,9 @@ class Reach:
             )
         elif issubclass(kind, _UNCHANGING) or value is sys.modules:
             return
+        elif kind.__module__ == "typing" or (kind is _LRU_CACHE and value.__module__ == "typing"):
+            # Its caches lead to every class that any library has named in an annotation.
+            return
         elif kind.__module__.partition(".")[0] == "shoal":
             self._follow(name, [getattr(value, "_function", None)])
         else:

@@ -29,8 +29,8 @@ _TAKING_MEMORY = (
 )
 # PyTorch's C++ takes lengths out of their integer tensors without asking a mode.
 _READING_LENGTHS = (
-    *(torch.tensor_split, Tensor.tensor_split, torch.ctc_loss, torch.nn.functional.ctc_loss),
-    *(torch.lstm, torch.gru, torch.rnn_tanh, torch.rnn_relu, torch._pad_packed_sequence),
+    *(torch.tensor_split, Tensor.tensor_split, torch._pad_packed_sequence),
+    *(torch.lstm, torch.gru, torch.rnn_tanh, torch.rnn_relu),
 )
 _ONLY_OURS = (), (Unfilled,), (Tensor,)
 
@@ -45,6 +45,7 @@ class PythonLevel(TorchFunctionMode):
             **{getattr(Tensor, name): self._take_memory for name in _TAKING_MEMORY.split()},
             **dict.fromkeys((torch.tensor, torch.as_tensor, Tensor.new_tensor), self._construct),
             **dict.fromkeys(_READING_LENGTHS, self._read_lengths),
+            **dict.fromkeys((torch.ctc_loss, torch.nn.functional.ctc_loss), self._ctc_loss),
             **dict.fromkeys((torch.svd_lowrank, torch.pca_lowrank), self._factorize),
             **dict.fromkeys(COMPOSITES, self._compose),
             **dict.fromkeys((torch.nn.functional.linear, torch.conv2d), self._multiply),
@@ -93,6 +94,15 @@ class PythonLevel(TorchFunctionMode):
 
         rest, options = each_instance(Tensor, read, (args[1:], kwargs))
         return _plainly(function, (*args[:1], *rest), options)
+
+    def _ctc_loss(self, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """From a list of lengths, PyTorch's C++ would write into a tensor that has no memory."""
+
+        def as_tensor(value: Any) -> Any:
+            return torch.tensor(value, device="cpu") if type(value) in (list, tuple) else value
+
+        options = {name: as_tensor(value) for name, value in kwargs.items()}
+        return self._read_lengths(function, list(map(as_tensor, args)), options)
 
     def _item(self, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         frame = _caller()
