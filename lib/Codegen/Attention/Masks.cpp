@@ -45,10 +45,13 @@ public:
       return Choice{everywhere, constant, constant};
     std::optional<Choice> choice;
     if (Operation *op = element.tensor.getDefiningOp(); --patience > 0) {
-      if (std::optional<Element> inner = space.stepInto(element))
+      if (std::optional<Element> inner = space.stepInto(element)) {
         choice = read(*inner);
-      else if (isInBody(op) && !(choice = readBand(op, element.index)))
-        choice = readOp(op, element.index);
+      } else if (isInBody(op)) {
+        choice = readBand(op, element.index);
+        if (!choice)
+          choice = readOp(op, element.index);
+      }
     }
     return choice ? choice : readWhole(element);
   }
@@ -150,7 +153,7 @@ private:
     if (TypedAttr constant = getSplatValue(element.tensor))
       return cast<IntegerAttr>(constant).getInt();
     if (DenseIntElementsAttr table; matchPattern(element.tensor, m_Constant(&table))) {
-      auto isItsPlace = [](auto each) { return each.value() == each.index(); };
+      auto isItsPlace = [](const auto &each) { return each.value() == each.index(); };
       return llvm::all_of(llvm::enumerate(table), isItsPlace)
                  ? std::optional(space.flatten(element.index, shapeOf(element.tensor)))
                  : std::nullopt;

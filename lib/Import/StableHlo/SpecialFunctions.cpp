@@ -126,6 +126,10 @@ Scalar widened(SourceOp &op, Args x) {
 
 // The series cancel several digits, which f64 has to spare.
 constexpr ElementwiseLowering lowerings[] = {
+    {"@cpu_digamma_ffi", 1, Floats, widened<digamma, 64>},
+    {"@cpu_lgamma_ffi", 1, Floats, widened<lgamma, 64>},
+    {"@cu_digamma_ffi", 1, Floats, widened<digamma, 64>},
+    {"@cu_lgamma_ffi", 1, Floats, widened<lgamma, 64>},
     {"bessel_i1e", 1, Floats, widened<besselI1e, 64>},
     {"digamma", 1, Floats, widened<digamma, 64>},
     {"erf_inv", 1, Floats, widened<inverseErf, 32>},
