@@ -35,6 +35,14 @@ Result<int64_t> numberIn(const char *variable, int64_t least, int64_t most) {
   return value;
 }
 
+/// Libraries such as Accelerate copy mpirun's numbers to the variables that torchrun would set.
+bool areCopiesOfMpirun(const Variables &variables) {
+  const Variables &mpirun = launchers[1];
+  return &variables == launchers.data() && textOf("TORCHELASTIC_RUN_ID").empty() &&
+         textOf(variables.index) == textOf(mpirun.index) &&
+         textOf(variables.count) == textOf(mpirun.count);
+}
+
 /// The first host of a list such as "node[03-05,9],other".
 std::string firstHostOf(std::string_view list) {
   std::string host;
@@ -81,7 +89,8 @@ Result<MeetingPoint> findMeetingPoint() {
 
 Result<std::optional<Launcher>> findLauncher() {
   for (const Variables &variables : launchers) {
-    if (textOf(variables.index).empty() || textOf(variables.count).empty())
+    if (textOf(variables.index).empty() || textOf(variables.count).empty() ||
+        areCopiesOfMpirun(variables))
       continue;
     SHOAL_LET(count, numberIn(variables.count, 1, int64_t{1} << 20));
     SHOAL_LET(index, numberIn(variables.index, 0, count - 1));

@@ -15,9 +15,10 @@ namespace shoal::runtime {
 /// Of one query.
 class DropoutMask {
 public:
-  /// `query` counts through all heads of a row of the batch.
-  SHOAL_EVERYWHERE DropoutMask(uint64_t seed, int64_t query, double chance)
-      : state(mix(static_cast<uint32_t>(seed + query)) ^ static_cast<uint32_t>(seed >> 32)),
+  /// It does not depend on the number of queries, which padding changes.
+  SHOAL_EVERYWHERE DropoutMask(uint64_t seed, int64_t head, int64_t query, double chance)
+      : state(mix(static_cast<uint32_t>(seed + (head * 0x01000193) + query)) ^
+              static_cast<uint32_t>(seed >> 32)),
         threshold(static_cast<uint32_t>(chance * 0x1p32)) {}
 
   SHOAL_EVERYWHERE bool keeps(uint32_t key) const {

@@ -69,6 +69,8 @@ TEST(Launcher, TheInnermostIsFound) {
   EXPECT_EQ(find({"SLURM_STEP_NUM_TASKS=8"}), "srun 5/8 1");
   EXPECT_EQ(find({"OMPI_COMM_WORLD_RANK=2", "OMPI_COMM_WORLD_SIZE=3"}), "mpirun 2/3 0");
   EXPECT_EQ(find({"RANK=7", "WORLD_SIZE=16", "LOCAL_RANK=3"}), "torchrun 7/16 3");
+  EXPECT_EQ(find({"OMPI_COMM_WORLD_RANK=2", "OMPI_COMM_WORLD_SIZE=3", "RANK=2", "WORLD_SIZE=3"}),
+            "mpirun 2/3 0");
 }
 
 TEST(Launcher, BadVariablesAreNamed) {

@@ -148,8 +148,8 @@ private:
   SHOAL_INLINE void drop(int64_t query, int64_t key, int64_t keys, T *weights) const {
     if (!data[Seeds])
       return;
-    DropoutMask mask(reinterpret_cast<uint64_t *>(data[Seeds])[row * op[Seeds].strides[0]],
-                     head * op.shapeOf(Query)[2] + first + query, op.dropout);
+    DropoutMask mask(reinterpret_cast<uint64_t *>(data[Seeds])[row * op[Seeds].strides[0]], head,
+                     first + query, op.dropout);
     auto factor = static_cast<T>(1 / (1 - op.dropout));
     for (uint32_t index = 0, start = key, end = keys; index < end; ++index)
       weights[index] *= mask.keeps(start + index) ? factor : 0;

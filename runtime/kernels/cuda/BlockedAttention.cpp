@@ -178,7 +178,6 @@ private:
             shared * sharers,
             block.first,
             block.count,
-            op.shapeOf(Query)[2],
             block.keys,
             blocks.rowLength,
             op.shapeOf(Value)[3],

@@ -287,8 +287,7 @@ __device__ void softmax(const SoftmaxParameters &how) {
   }
 
   const auto *seeds = static_cast<const U64 *>(how.seeds.data);
-  DropoutMask mask(seeds ? seeds[offsetIn(how.seeds)] : 0, head * how.allQueries + query,
-                   how.dropout);
+  DropoutMask mask(seeds ? seeds[offsetIn(how.seeds)] : 0, head, query, how.dropout);
   T boost = 1 / static_cast<T>(1 - how.dropout);
   for (int key = lane; key < keys; key += warpLanes) {
     T weight = key >= unseen && key < seen ? std::exp(score(key) - shift) * factor : 0;

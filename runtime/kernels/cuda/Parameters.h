@@ -74,7 +74,7 @@ struct SoftmaxParameters {
   const void *scores, *scoreGrads;
   void *weights, *weightGrads;
   Strided bias, seeds, logarithms, output, outputGrad;
-  int64_t batch, heads, firstQuery, queries, allQueries, keys, rowLength, features, window;
+  int64_t batch, heads, firstQuery, queries, keys, rowLength, features, window;
   double scale, dropout;
   bool isCausal;
 };
