@@ -9,7 +9,7 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
 set(modules _native)
 
 # nanobind has the stable ABI only from Python 3.12, and 3.11 prefers the module with its own tag.
-if(SHOAL_SELF_CONTAINED)
+if(EXISTS "${SHOAL_PYTHON_312_HEADERS}")
   add_library(_native_abi3 MODULE ${sources} ${NB_DIR}/src/nb_combined.cpp)
   target_include_directories(_native_abi3 SYSTEM PRIVATE
     ${SHOAL_PYTHON_312_HEADERS} ${NB_DIR}/include ${NB_DIR}/ext/robin_map/include)

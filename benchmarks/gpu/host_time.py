@@ -19,11 +19,12 @@ from shoal import _native, _tools
 from shoal._torch.recording.record import Record
 from workloads import WORKLOADS, make_step
 
-WARM_UP, CALLS = 5, 20
+WARM_UP, CALLS, NEW_LENGTHS = 5, 20, 7
 
 
-def measure(name: str, skips: bool) -> tuple[float, float, int]:
-    """Seconds of the first call without the compiler, and of a later one; and a call's ops."""
+def measure(name: str, skips: bool) -> tuple[float, float, float, int]:
+    """Without the compiler, the seconds of the first call, of a later one, and of one at a new
+    length; and a call's ops."""
     os.environ["SHOAL_SKIP"] = str(int(skips))
     model, batch, loss_of = WORKLOADS[name](True, is_deep=True)
     optimizer = torch.optim.AdamW(model.parameters(), 1e-4)
@@ -57,16 +58,25 @@ def measure(name: str, skips: bool) -> tuple[float, float, int]:
             Record, "append", autospec=True, side_effect=Record.append
         ) as append:
             step(batch)
+        first, novel = seconds[0] - sum(compiling[:1]), []
+        for cut in range(1, NEW_LENGTHS + 1):
+            shorter = {
+                key: x[..., :-cut].contiguous() if x.dim() > 1 else x for key, x in batch.items()
+            }
+            start = time.perf_counter() - sum(compiling)
+            step(shorter)
+            novel.append(time.perf_counter() - sum(compiling) - start)
     ops = sum(call.args[1].op is not None for call in append.call_args_list)
-    return seconds[0] - sum(compiling[:1]), statistics.median(seconds[WARM_UP:]), ops
+    return first, statistics.median(seconds[WARM_UP:]), statistics.mean(novel[2:]), ops
 
 
 if __name__ == "__main__":
     for workload in sys.argv[1:] or WORKLOADS:
-        first, running, count = measure(workload, skips=False)
-        _, skipping, left = measure(workload, skips=True)
+        first, running, _, count = measure(workload, skips=False)
+        _, skipping, novel, left = measure(workload, skips=True)
         print(
-            f"{workload:7} first trace {first:4.1f} s;  running {1e3 * running:6.1f} ms, or "
+            f"{workload:7} first trace {first:4.1f} s;  a new length {novel:4.1f} s;  "
+            f"running {1e3 * running:6.1f} ms, or "
             f"{1e6 * running / count:3.0f} us for each of {count} ops;  "
             + (f"skipping {1e3 * skipping:.2f} ms" if not left else "it does not skip"),
             flush=True,

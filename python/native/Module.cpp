@@ -63,6 +63,11 @@ void bindTensors(nb::module_ &module) {
   nb::class_<View>(module, "View")
       .def(nb::new_(&viewOf), nb::arg("array").noconvert())
       .def_prop_ro("device", [](const View &view) { return view.device; })
+      .def("short",
+           [](View view) {
+             view.isShort = true;
+             return view;
+           })
       .def("moved", [](View view, const Shape &start) {
         if (start.size() != view.region.box.start.size())
           throw Failure("the array and its start differ in their dimensions");

@@ -89,7 +89,7 @@ Status Pool::reserve(Workspace &shared, std::span<const int64_t> sizesBytes) {
   return {};
 }
 
-Status Pool::plan(Direction direction, const Piece &array, const TensorInfo &layout, int64_t rank,
+Status Pool::plan(Direction direction, const View &array, const TensorInfo &layout, int64_t rank,
                   std::byte *shard, std::vector<PieceCopy> &copies) const {
   bool isReachable = array.device == hostMemory || team->deviceOf(rank) != hostMemory;
   if (!isReachable || array.region.elementBytes != elementBytes(layout.type) ||
@@ -97,7 +97,8 @@ Status Pool::plan(Direction direction, const Piece &array, const TensorInfo &lay
     return makeError("an array does not suit a ", describe(layout.type, layout.globalShape));
   for (const Region &region : regionsOf(layout, team->mesh, rank)) {
     std::optional<Box> box = intersect(region.box, array.region.box);
-    if (direction == Direction::ToShard && region.sizeBytes() > 0 && box != region.box)
+    if (direction == Direction::ToShard && !array.isShort && region.sizeBytes() > 0 &&
+        box != region.box)
       return makeError("an array holds too little of a ",
                        describe(layout.type, layout.globalShape));
     if (!box)
@@ -169,7 +170,12 @@ Status Pool::complete(const View &whole, const std::vector<std::vector<Box>> &bo
   for (int64_t process = 0; process < std::ssize(boxesByProcess); ++process) {
     std::vector<Region> regions;
     int64_t sizeBytes = 0;
-    for (const Box &box : boxesByProcess[process]) {
+    for (const Box &given : boxesByProcess[process]) {
+      // A result of a padded program is wanted without its padding.
+      std::optional<Box> within = intersect(given, whole.region.box);
+      if (!within)
+        continue;
+      const Box &box = *within;
       Region region = whole.region.narrow(box);
       region.offsetBytes = sizeBytes;
       int64_t stride = region.elementBytes;

@@ -11,6 +11,8 @@ namespace shoal::runtime::python {
 /// An array on the host or on a GPU, as a box of some tensor.
 struct View : Piece {
   std::shared_ptr<const void> owner;
+  /// Whether what it lacks of an argument is padding, which may hold anything.
+  bool isShort = false;
 };
 
 class Pool;
@@ -74,7 +76,7 @@ public:
 
   enum class Direction : uint8_t { ToShard, FromShard };
   /// Adds the copies between an array and one rank's shard.
-  Status plan(Direction direction, const Piece &array, const TensorInfo &layout, int64_t rank,
+  Status plan(Direction direction, const View &array, const TensorInfo &layout, int64_t rank,
               std::byte *shard, std::vector<PieceCopy> &copies) const;
 
   std::shared_ptr<Job> job;

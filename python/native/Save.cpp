@@ -35,7 +35,7 @@ Status read(Pool &pool, const Operand &values, int64_t rank, const Piece &target
     return pool.copy(*array, target);
   const Shards &shards = *std::get<const Shards *>(values);
   std::vector<PieceCopy> copies;
-  SHOAL_TRY(pool.plan(Pool::Direction::FromShard, target, shards.layout, rank,
+  SHOAL_TRY(pool.plan(Pool::Direction::FromShard, View{target, nullptr}, shards.layout, rank,
                       shards.blocks[rank - pool.team->ranks.first].get(), copies));
   return pool.team->copy(copies);
 }

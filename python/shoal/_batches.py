@@ -42,6 +42,12 @@ class Division(NamedTuple):
 
     dim: int
     lengths: list[int]
+    # Each part's other sizes.
+    rests: list[tuple[int, ...]]
+
+    @property
+    def is_ragged(self) -> bool:
+        return len(set(self.rests)) > 1
 
 
 class Feeder:
@@ -74,11 +80,12 @@ class Feeder:
                 inputs[number] = input._replace(order=order)
             shapes, dim = [theirs[number][2] for theirs in everyone], dims.get(number)
             if dim is not None:
-                divisions[number] = Division(dim, [shape.pop(dim) for shape in shapes])
-            if any(shape != shapes[0] for shape in shapes):
+                lengths = [shape.pop(dim) for shape in shapes]
+                divisions[number] = Division(dim, lengths, list(map(tuple, shapes)))
+            elif any(shape != shapes[0] for shape in shapes):
                 raise ShoalError(
-                    f"the shape of {input.name} differs between processes, and not only in a batch "
-                    "dimension; pad it to one shape, or name its batch dimension in batch_dims"
+                    f"the shape of {input.name} differs between processes, but it is no part of "
+                    "the batch; pad it to one shape, or name its batch dimension in batch_dims"
                 )
         return divisions
 
@@ -100,12 +107,14 @@ class Feeder:
             )
             findings = self._processes.exchange("finding the batch", None if is_doubtful else dims)
             clear = [each for each in findings if each and any(dim is not None for dim in each)]
-            if not clear or any(each != clear[0] for each in clear):
+            # A process may have had no use for a tensor, as for a mask that hides nothing.
+            votes = [{dim for dim in each if dim is not None} for each in zip(*clear, strict=True)]
+            if not clear or any(len(each) > 1 for each in votes):
                 raise ShoalError(
                     "each process gives its part of the batch, but it is not clear which dimension "
                     "that is; say so, as in parallelize(step, batch_dims={'x': 0, 'y': 0})"
                 )
-            self._inferred[key] = {at: dim for at, dim in enumerate(clear[0]) if dim is not None}
+            self._inferred[key] = {at: each.pop() for at, each in enumerate(votes) if each}
         return {own[at]: dim for at, dim in self._inferred[key].items()}
 
     def feed(
@@ -123,13 +132,13 @@ class Feeder:
         everyone = self._processes.exchange("feeding a step", marks)
         for number, input in enumerate(inputs):
             if number in divisions:
-                values[number] = self._feed_batch(values[number], divisions[number], runner, number)
+                values[number] = self._feed_batch(input, divisions[number], runner, number)
             elif any(theirs[number] != marks[number] for theirs in everyone):
                 self._processes.exchange(f"comparing {input.name}")
                 if input.parameter is None:
-                    values[number] = self._take_first(values[number], runner, number)
+                    values[number] = self._take_first(input, values[number], runner, number)
                 else:
-                    self._check_same(input.name, values[number], runner, number)
+                    self._check_same(input, values[number], runner, number)
 
     def _mark(self, input: Input, value: Value, runner: Runner, number: int) -> str:
         """The same in all processes only if the tensor is."""
@@ -137,19 +146,19 @@ class Feeder:
             return value.home.identity
         if isinstance(value, Lent) and (input.parameter is None or input.device != HOST):
             return "agreed" if value.is_agreed() else f"as in process {self._processes.index}"
-        return digest(runner.pool.to_host(value, runner.layouts[number]))
+        return _digest_of(input, value, runner, number)
 
-    def _check_same(self, name: str, value: Value, runner: Runner, number: int) -> None:
-        own = digest(runner.pool.to_host(value, runner.layouts[number]))
+    def _check_same(self, input: Input, value: Value, runner: Runner, number: int) -> None:
+        name, own = input.name, _digest_of(input, value, runner, number)
         if len(set(self._processes.exchange(f"comparing {name}", own))) > 1:
             raise ShoalError(
                 f"{name} differs between processes, but is not part of the batch. Give all "
                 "the same value (a random key too), or name its batch dimension in batch_dims"
             )
 
-    def _take_first(self, value: Value, runner: Runner, number: int) -> Value:
+    def _take_first(self, input: Input, value: Value, runner: Runner, number: int) -> Value:
         """Process 0's values, in place wherever the tensor can change."""
-        pool, layout = runner.pool, runner.layouts[number]
+        pool, layout = runner.pool, runner.layouts[number]._replace(type=input.type)
         shape = list(layout.type.shape)
         everything = [([0] * len(shape), shape)]
         if isinstance(value, Lent) and not value.is_constant:
@@ -164,25 +173,38 @@ class Feeder:
         value.home, value.copy = InHostMemory(array), None
         return value
 
-    def _feed_batch(self, value: Value, division: Division, runner: Runner, number: int) -> Value:
-        pool, layout = runner.pool, runner.layouts[number]
-        dim, lengths = division
+    def _feed_batch(self, input: Input, division: Division, runner: Runner, number: int) -> Value:
+        pool, layout, value = runner.pool, runner.layouts[number], input.value
+        assert value is not None
+        dim, lengths, rests = division
         starts = list(itertools.accumulate(lengths, initial=0))
         boxes = [
             (
                 [start * (at == dim) for at in range(len(layout.type.shape))],
-                list(with_length(layout.type, dim, length).shape),
+                [*rest[:dim], length, *rest[dim:]],
             )
-            for start, length in zip(starts, lengths, strict=False)
+            for start, length, rest in zip(starts, lengths, rests, strict=False)
         ]
         own = pool.view_of(value.read() if isinstance(value, Resident) else value, layout)
         if all(
-            starts[process] <= start[dim] and start[dim] + size[dim] <= starts[process + 1]
+            starts[process] <= start[dim]
+            and min(start[dim] + size[dim], starts[-1]) <= starts[process + 1]
             for process in range(len(lengths))
             for start, size in pool.native.boxes(layout.info, process)
+            if start[dim] < starts[-1]
         ):
             return own.moved(boxes[self._processes.index][0])
         return pool.assemble(own, layout, boxes)
+
+
+def _digest_of(input: Input, value: Value, runner: Runner, number: int) -> str:
+    """Without padding."""
+    return digest(runner.pool.to_host(value, runner.layouts[number]._replace(type=input.type)))
+
+
+def is_ragged(divisions: Mapping[int, Division]) -> bool:
+    """Whether the processes' rows differ in length. Each then traces the step at its own."""
+    return any(division.is_ragged for division in divisions.values())
 
 
 def with_length(type: TensorType, dim: int, length: int) -> TensorType:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from . import _cache, _native, _tools
 from ._errors import ShoalError
+from ._feedback import progress
 from ._plan import Plan
 
 _SOURCE, _PROGRAM, _REPORT, _SUMMARY = "step.mlir", "step.shoal", "plan.json", "plan.txt"
@@ -68,7 +69,8 @@ class Compilation:
             (folder / _SOURCE).write_text(self.text, "utf-8")
             arguments = [_SOURCE, "--compile-only", *self._flags, *outputs]
             try:
-                done = _tools.run("shoal-run", arguments, folder)
+                with progress("compiling"):
+                    done = _tools.run("shoal-run", arguments, folder)
             except ShoalError as error:
                 # In the terms of `parallelize`.
                 message = _FLAG.sub(lambda flag: flag[1].replace("-", "_"), str(error))

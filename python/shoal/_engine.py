@@ -1,7 +1,6 @@
 """Compiles and runs one step's programs, whatever framework has traced them."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,18 +10,21 @@ from . import _native, _processes
 from ._batches import Division, Feeder, named_batch_dims
 from ._compiler import Compilation
 from ._errors import ShoalError
-from ._front_end import Holder, Input, Saved, Traced, Variant
+from ._feedback import Journal
+from ._front_end import Holder, Input, Saved, Traced, Variant, shapes_of
 from ._lent import Lent
 from ._marks import Splits, compile_marked, placements_of
 from ._options import Options
+from ._padding.family import Fit
+from ._padding.negotiation import Negotiator, Offer
+from ._padding.padder import Padder
 from ._pool import InPool, Value, pool_for
 from ._processes import Processes
 from ._resident import Resident, zeros
 from ._runner import Operand, Runner
 from ._state import place_state
-from ._tensors import DTYPES, HOST, view_of
+from ._tensors import DTYPES, HOST, TensorType, view_of
 
-_MANY_TRACES = 8
 _TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
 
@@ -30,6 +32,7 @@ _TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 class Binding:
     """Where a program's arguments lay in one run. Another run need only replace some."""
 
+    runner: Runner
     inputs: list[Input]
     values: list[Value]
     operands: list[Operand]
@@ -58,11 +61,16 @@ class Engine:
         self._runners: dict[tuple[str, int], Runner] = {}
         # How the first program to take some state has placed it, by name.
         self._placements: dict[str, Splits] = {}
-        self._traces = 0
+        self._negotiator: Negotiator | None = None
+        self._padder, self.journal = Padder(), Journal()
 
     @property
     def has_peers(self) -> bool:
         return _processes.expected_count(self.options) > 1
+
+    def start_call(self) -> None:
+        self.has_trained = False
+        self.journal.start_call()
 
     def join(self, device: int) -> Processes:
         return _processes.join(self.options.for_device(device))
@@ -89,7 +97,7 @@ class Engine:
 
     def infer_batch(self, traced: Traced, inputs: Sequence[Input]) -> dict[int, int]:
         flags = ["--ranks=2", "--strategy=ddp", *_state_flags(traced)]
-        found = Compilation(traced.text, flags).plan().report["batch"]
+        found = Compilation(traced.source.text, flags).plan().report["batch"]
         return {
             number: inputs[number].order[dim] if inputs[number].order else dim
             for number, dim in zip(map(int, found), found.values(), strict=True)
@@ -102,6 +110,7 @@ class Engine:
         inputs: Sequence[Input],
         dims: Mapping[int, int],
         lendable: Iterable[int] = (),
+        is_ragged: bool = False,
     ) -> Variant:
         """`dims` has the batch dimensions, and `lendable` the state that the user holds whole."""
         options = self.options.for_device(traced.device)
@@ -112,30 +121,63 @@ class Engine:
         marks = dict.fromkeys(dims if self.has_peers else (), "shoal.in_parts")
         if not self.has_peers and not options.on_gpus:
             marks |= dict.fromkeys(lendable, "shoal.sliced")
-        placed = (
-            placements_of(inputs, self._placements) if options.strategy.lower() == "auto" else {}
-        )
-        return Variant(traced, options, compile_marked(traced.text, flags, marks, placed))
+        placed = placements_of(inputs) if options.strategy.lower() == "auto" else None
+        inputs = [input._replace(value=None) for input in inputs]
 
-    def count_trace(self) -> None:
-        self._traces += 1
-        if self._traces == _MANY_TRACES:
-            warnings.warn(
-                f"the step has been traced {_MANY_TRACES} times. Each new shape, and each new "
-                "value of a setting that is compiled in, compiles it again: pad batches to a few "
-                "shapes, and pass what changes as a tensor",
-                stacklevel=1,
+        def compile(text: str) -> Compilation:
+            named = {n: self._placements.get(input.name) for n, input in enumerate(inputs)}
+            pins = (
+                {} if placed is None else {n: s for n, s in named.items() if s is not None} | placed
             )
+            return compile_marked(text, flags, marks, pins)
 
-    def is_loaded(self, variant: Variant) -> bool:
-        return variant.runner is not None and variant.runner.pool.native.is_usable
+        kind = (
+            *flags,
+            *marks.items(),
+            traced.device,
+            traced.unchanged,
+            *(each.name for each in inputs),
+        )
+        if is_ragged:
+            rows = (inputs[number].type.shape[dim] for number, dim in dims.items())
+            offer = Offer(traced.source, (*kind, *rows), stored, compile)
+            return Variant(
+                traced, options, inputs, Compilation(traced.source.text, flags), offer=offer
+            )
+        fit = self._padder.fit(kind, shapes_of(inputs), traced.source, compile)
+        if isinstance(fit, Fit) and fit.padded:
+            return Variant(traced, options, inputs, fit.padded.compilation, fit)
+        obstacle = fit if isinstance(fit, str) else None
+        return Variant(traced, options, inputs, compile(traced.source.text), None, obstacle)
+
+    def negotiate(self, variant: Variant, divisions: Mapping[int, Division]) -> None:
+        """Before each run, and before `load`."""
+        if variant.offer:
+            self._negotiator = self._negotiator or Negotiator(self.join(variant.traced.device))
+            rows = next((division.lengths for division in divisions.values()), [])
+            agreed = self._negotiator.agree(variant.offer, rows)
+            variant.fit, variant.runner = None, None
+            if isinstance(agreed, Fit):
+                variant.fit = agreed
+            else:
+                variant.compilation = agreed
+
+    def choose(self, variant: Variant) -> None:
+        padded = variant.fit and variant.fit.choose()
+        if padded and padded.compilation is not variant.compilation:
+            variant.compilation, variant.runner = padded.compilation, None
+
+    def can_repeat(self, variant: Variant, holder: Holder, binding: Binding) -> bool:
+        return self.load(variant, holder) is binding.runner
 
     def load(self, variant: Variant, holder: Holder) -> Runner:
         """This compiles it, which Ctrl-C may interrupt."""
+        self.choose(variant)
         if variant.runner is None or not variant.runner.pool.native.is_usable:
             options, traced = variant.options, variant.traced
             key = variant.compilation.key, traced.device
             if key not in self._runners or not self._runners[key].pool.native.is_usable:
+                self.journal.note(variant)
                 program, processes = variant.compilation.program(), _processes.join(options)
                 gpus = holder.gpus() if options.on_gpus else None
                 pool = pool_for(program, processes, options, traced.device, gpus)
@@ -154,13 +196,17 @@ class Engine:
     ) -> tuple[dict[int, Any], Binding]:
         """Gives each result as the holder has lent, adopted or made it. Hold Ctrl-C back."""
         runner = self.load(variant, holder)
-        inputs = [*inputs, *self._feedback_for(runner, len(inputs))]
+        inputs = [*inputs, *_numbers_of(variant)]
+        inputs += self._feedback_for(runner, len(inputs))
+        self._padder.note_run(shapes_of(variant.inputs))
         values = [_value_of(input) for input in inputs]
         with runner.pool.ordered():
             if self._feeder is not None:
                 self._feeder.feed(inputs, values, divisions, runner)
             place_state(holder, inputs, runner, values, runner.state)
-            operands = [runner.operand(number, value) for number, value in enumerate(values)]
+            operands = [
+                _operand(variant, runner, number, value) for number, value in enumerate(values)
+            ]
             results = self._start(variant, runner, holder, operands)
         for number, result in runner.state.items():
             results[result] = value = values[number]
@@ -172,13 +218,13 @@ class Engine:
             if isinstance(value, Lent):
                 value.agree()
         updated = [each for number in runner.state if isinstance(each := values[number], Resident)]
-        return results, Binding(inputs, values, operands, updated)
+        return results, Binding(runner, inputs, values, operands, updated)
 
     def run_again(
         self, variant: Variant, holder: Holder, binding: Binding, changed: Mapping[int, Value]
     ) -> dict[int, Any]:
         """For one process. Of the state, the results hold only what has changed."""
-        runner = self.load(variant, holder)
+        runner = binding.runner
         values, operands = list(binding.values), list(binding.operands)
         for number, value in changed.items():
             values[number] = value
@@ -186,7 +232,7 @@ class Engine:
         with runner.pool.ordered():
             place_state(holder, binding.inputs, runner, values, state)
             for number in changed:
-                operands[number] = runner.operand(number, values[number])
+                operands[number] = _operand(variant, runner, number, values[number])
             results = self._start(variant, runner, holder, operands)
         for resident in (*binding.updated, *(values[number] for number in state)):
             if isinstance(resident, Resident):
@@ -197,7 +243,9 @@ class Engine:
         self, variant: Variant, runner: Runner, holder: Holder, operands: Sequence[Operand]
     ) -> dict[int, Any]:
         results = {result: holder.make_result(result) for result in runner.other_results}
-        runner.run(operands, results, self.steps_done + 1)
+        runner.run(operands, results, self.steps_done + 1, variant.offer is not None)
+        if variant.fit:
+            variant.fit.family.note_run(variant.fit)
         traced = variant.traced
         if len(traced.state) > len(traced.unchanged) + len(traced.fleeting):
             self.steps_done += not self.has_trained
@@ -236,6 +284,16 @@ class Engine:
             _native.save(
                 pool.native, tensors, Path(path), runner.strategy, self.steps_done, objects
             )
+
+
+def _numbers_of(variant: Variant) -> list[Input]:
+    arrays = variant.fit.numbers if variant.fit else []
+    return [Input(f"size{at}", TensorType(x.shape, x.dtype), x) for at, x in enumerate(arrays)]
+
+
+def _operand(variant: Variant, runner: Runner, number: int, value: Value) -> Operand:
+    is_short = variant.fit is not None and number in variant.fit.short_inputs
+    return runner.operand(number, value, is_short)
 
 
 def _value_of(input: Input) -> Value:

@@ -1,8 +1,9 @@
 """What a framework's front end gives the core, and gets from it."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ._checkpoint import StoredTensors
 from ._compiler import Compilation
@@ -11,6 +12,10 @@ from ._options import Options
 from ._resident import Resident
 from ._runner import Runner
 from ._tensors import HOST, HostArray, Order, TensorType
+
+if TYPE_CHECKING:
+    from ._padding.family import Fit
+    from ._padding.negotiation import Offer
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -32,12 +37,28 @@ class Input(NamedTuple):
     order: Order = ()
 
 
+class Source:
+    """StableHLO that takes the inputs under their names. Each length has one, so it is packed."""
+
+    def __init__(self, text: str, generic: str | None = None) -> None:
+        """`generic` is the same in the generic form, if the text is not."""
+        self.size = len(text)
+        self._packed = [zlib.compress(each.encode(), 1) for each in (text, generic) if each]
+
+    @property
+    def text(self) -> str:
+        return zlib.decompress(self._packed[0]).decode()
+
+    @property
+    def generic(self) -> str:
+        return zlib.decompress(self._packed[-1]).decode()
+
+
 @dataclass(frozen=True)
 class Traced:
     """A program for one device."""
 
-    # StableHLO that takes the inputs under their names.
-    text: str
+    source: Source
     # From an argument to the result that replaces it, as the text also marks it.
     state: Mapping[int, int]
     # The GPU that it works on, if any.
@@ -54,8 +75,21 @@ class Variant:
 
     traced: Traced
     options: Options
+    # The types of the trace's inputs, and their names.
+    inputs: list[Input]
+    # Of the trace itself, or of the padded program that serves it for now.
     compilation: Compilation
+    fit: "Fit | None" = None
+    # Why it is not padded, although shapes vary.
+    obstacle: str | None = None
     runner: Runner | None = None
+    # If the processes' lengths differ, they choose its program together before each run.
+    offer: "Offer | None" = None
+
+
+def shapes_of(inputs: Sequence[Input]) -> tuple[tuple[int, ...], ...]:
+    """Of the function's own arguments."""
+    return tuple(input.type.shape for input in inputs if input.parameter and input.type.shape)
 
 
 @dataclass
@@ -70,7 +104,7 @@ class Course:
 
     @property
     def main(self) -> Variant:
-        return max(self.programs, key=lambda variant: len(variant.traced.text))
+        return max(self.programs, key=lambda variant: variant.traced.source.size)
 
 
 class Holder(Protocol):

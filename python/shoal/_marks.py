@@ -16,14 +16,12 @@ Splits: TypeAlias = tuple[tuple[int, int, int] | None, ...]
 _ARGUMENT = re.compile(r"%arg(\d+): tensor<\w*> \{(?=shoal\.name)")
 
 
-def placements_of(inputs: Sequence[Input], by_name: Mapping[str, Splits]) -> dict[int, Splits]:
+def placements_of(inputs: Sequence[Input]) -> dict[int, Splits]:
     """A tensor that lies in some ranks tells its own, whichever step has put it there."""
     placements = {}
     for number, input in enumerate(inputs):
         if isinstance(input.value, Resident) and isinstance(input.value.home, InPool):
             placements[number] = input.value.home.layout.splits
-        elif input.name in by_name:
-            placements[number] = by_name[input.name]
     return placements
 
 

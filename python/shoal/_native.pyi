@@ -16,7 +16,7 @@ def gpu_target() -> str: ...
 def open_stored(
     path: Path, /
 ) -> tuple[int, str, bool, list[tuple[str, str, list[int], str, Source]]]:
-    """The steps done, the objects, whether it has checksums, and each tensor's name, type, shape,
+    """The steps done, the objects, whether it is a checkpoint, and each tensor's name, type, shape,
     role and values."""
 
 def save(
@@ -36,6 +36,8 @@ class View:
     device: int
     def moved(self, start: Sequence[int], /) -> View:
         """As the part of a tensor that begins there."""
+    def short(self) -> View:
+        """As an argument of which it leaves out padding, which then holds anything."""
 
 class Source:
     def read(self, target: View, /) -> None: ...

@@ -7,11 +7,14 @@ import weakref
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from . import _native
 from ._checkpoint import InFile
 from ._errors import ShoalError
 from ._lent import Gpus, Lent
 from ._options import Options
+from ._pieces import Pieces
 from ._processes import Processes
 from ._resident import Resident, Zeros
 from ._tensors import DTYPES, HOST, HostArray, Order, TensorType, empty, view_of
@@ -66,16 +69,26 @@ class Pool:
     def shard(self, value: Value, layout: Layout) -> "InPool":
         """A copy that lies in the ranks."""
         home = value.home if isinstance(value, Resident) else None
-        source = None if isinstance(home, Zeros | InFile) else self.view_of(value, layout)
+        source = None if isinstance(home, Zeros | InFile | Pieces) else self.view_of(value, layout)
         # The block may be one that the caller has just freed, with work under way.
         self.follow()
         shards = self.native.allocate_shards(layout.info, isinstance(home, Zeros))
         if isinstance(home, InFile):
             self.native.write(shards, home.source)
+        elif isinstance(home, Pieces):
+            self._write_pieces(shards, home, layout)
         elif source is not None:
             self.native.write(shards, source)
             self.settle()
         return InPool(self, shards, layout)
+
+    def _write_pieces(self, shards: _native.Shards, pieces: Pieces, layout: Layout) -> None:
+        for start, size in self.native.boxes(layout.info, self.processes.index):
+            if all(size):
+                box = tuple(slice(at, at + count) for at, count in zip(start, size, strict=True))
+                array = np.array(pieces.read_box(box), order="C")
+                self.native.write(shards, view_of(array).moved(start).short())
+                self.settle()
 
     def view_of(self, value: Value, layout: Layout) -> _native.View:
         """The ranks may read it once they have followed the caller."""

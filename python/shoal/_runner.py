@@ -24,7 +24,7 @@ class Runner:
             )
         with pool.ordered():
             self._native = _native.Runner.create(pool.native, program, sorted(unchanged))
-        arguments = program.arguments
+        arguments, self._results = program.arguments, program.results
         self.layouts = [Layout.of(program, argument.tensor) for argument in arguments]
         # From an argument to the result that replaces it.
         self.state = {
@@ -54,17 +54,30 @@ class Runner:
             value.home = self.pool.shard(value, layout)
         return value
 
-    def run(self, operands: Sequence[Operand], results: Mapping[int, Room], number: int) -> None:
-        views = {result: room.view() for result, room in results.items()}
+    def run(
+        self, operands: Sequence[Operand], results: Mapping[int, Room], number: int, is_ragged: bool
+    ) -> None:
+        """If the processes' lengths differ, each takes its own share of the padded results."""
+        views = wholes = {result: room.view() for result, room in results.items()}
+        if is_ragged:
+            wholes = {
+                result: self.pool.native.allocate_whole(self._results[result]) for result in views
+            }
         if not self.pool.frees_in_order:
-            self._in_use.append((operands, views))
+            self._in_use.append((operands, views, wholes))
         # The framework may have made some of these just now.
         self.pool.follow()
-        self._native.run(operands, views, number)
+        self._native.run(operands, wholes, number)
+        for result in views if is_ragged else ():
+            self.pool.native.copy(wholes[result], views[result])
 
-    def operand(self, number: int, value: Value) -> Operand:
-        """A handle on state must have come from `take`."""
+    def operand(self, number: int, value: Value, is_short: bool = False) -> Operand:
+        """A handle on state must have come from `take`. A short value lacks the padding."""
         layout = self.layouts[number]
+        if is_short:
+            return self.pool.view_of(
+                value.read() if isinstance(value, Resident) else value, layout
+            ).short()
         if isinstance(value, Resident):
             if isinstance(value.home, InPool) and value.home.suits(self.pool, layout):
                 return value.home.shards

@@ -40,7 +40,7 @@ class Step(Generic[P, R]):
             return self._function(*args, **kwargs)
         with LOCK:
             arguments, course = self._apply_load((args, kwargs)), Course()
-            self._engine.has_trained = False
+            self._engine.start_call()
             result: R = self._front_end_for(arguments).call(arguments, course)
             self._last = course
             return result
@@ -49,6 +49,13 @@ class Step(Generic[P, R]):
         """As a decorator of a method, each object gets a step of its own."""
         if instance is None:
             return self
+        if self._function.__name__ == "training_step" and getattr(
+            instance, "automatic_optimization", False
+        ):
+            raise TraceError(
+                "Lightning runs the backward pass after training_step, outside this step; remove "
+                "the decorator, and give the Trainer a shoal.integrations.lightning.ShoalStrategy"
+            )
         step = Step(self._function.__get__(instance, owner), self._engine.options)
         return vars(instance).setdefault(self._function.__name__, step)
 
@@ -70,7 +77,7 @@ class Step(Generic[P, R]):
                 course = self._front_end.rehearse(None, for_export=True)
             if course.first_read:
                 raise TraceError(f"{course.first_read}, so the step is not one program to export")
-            write_whole(path, course.main.traced.text.encode())
+            write_whole(path, course.main.traced.source.text.encode())
 
     def save(self, path: str | os.PathLike[str], /) -> None:
         """Writes the state of the last call's objects to a checkpoint. Every process calls this."""
@@ -99,6 +106,11 @@ class Step(Generic[P, R]):
     def steps_done(self) -> int:
         """The calls that have updated state, counting those of a loaded checkpoint."""
         return self._to_load.steps_done if self._to_load else self._engine.steps_done
+
+    @property
+    def compile_count(self) -> int:
+        """How many programs the calls so far have needed, whether or not the cache held them."""
+        return len(self._engine.journal)
 
     def _front_end_for(self, arguments: Arguments) -> FrontEnd:
         if self._front_end is None:

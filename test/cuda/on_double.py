@@ -52,7 +52,7 @@ def _start():
 
 def _set_device(index):
     _start()
-    _library.cudaSetDevice(index)
+    _library.cudaSetDevice(getattr(index, "index", index))
 
 
 import torch  # noqa: E402

@@ -14,3 +14,9 @@ def cache(tmp_path, monkeypatch):
     folder = tmp_path / "cache"
     monkeypatch.setenv("SHOAL_CACHE", str(folder))
     return folder / "programs"
+
+
+@pytest.fixture
+def in_shards(monkeypatch):
+    """As on GPUs or under a launcher, where no process has a whole weight."""
+    monkeypatch.setattr("shoal._runner.Runner.suits_array", lambda *_: False)

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import safetensors.torch
 import tokenizers
 import torch
 import transformers
@@ -46,7 +47,8 @@ def small_gpt2(tmp_path):
     )
     tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
     folder = tmp_path / "model"
-    transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
+    wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token=".")
+    wrapped.save_pretrained(folder)
     config = transformers.GPT2Config(vocab_size=len(words), n_embd=16, n_layer=2, n_head=2)
     transformers.GPT2LMHeadModel(config).save_pretrained(folder)
     return folder
@@ -83,3 +85,37 @@ def test_flax(losses):
     want = losses("flax", "@jax.jit")
     for strategy in ("ddp", "fsdp"):
         assert losses("flax", on(2, strategy)) == pytest.approx(want, abs=1e-4)
+
+
+def test_lora_stops_and_resumes_on_other_ranks(small_gpt2, tmp_path, monkeypatch):
+    text = tmp_path / "text"
+    text.write_text(
+        "\n\n".join("A small text " + "about nothing , " * count for count in range(1, 20))
+    )
+
+    def run(folder, *flags):
+        given = "--model", small_gpt2, "--text", text, "--output", tmp_path / folder, "--steps=5"
+        monkeypatch.setattr(sys, "argv", ["train.py", *map(str, given), *flags])
+        runpy.run_path(str(EXAMPLES / "lora/train.py"), run_name="__main__")
+        return safetensors.torch.load_file(tmp_path / folder / "adapter_model.safetensors")
+
+    stopped = run("stopped", "--ranks=2", "--stop-after=2")
+    resumed, undisturbed = run("stopped", "--ranks=3"), run("undisturbed", "--ranks=1")
+    torch.testing.assert_close(resumed, undisturbed, rtol=1e-3, atol=1e-5)
+    assert not any(torch.allclose(stopped[name], resumed[name], atol=1e-4) for name in stopped)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_lightning(tmp_path, monkeypatch, capsys):
+    def run():
+        monkeypatch.setattr(sys, "argv", ["train.py", "--epochs=1", f"--output={tmp_path}"])
+        runpy.run_path(str(EXAMPLES / "lightning/train.py"), run_name="__main__")
+        return [
+            float(each)
+            for each in re.findall(r"(?:loss|accuracy) (\d\.\d{5})", capsys.readouterr().out)
+        ]
+
+    got = run()
+    monkeypatch.setattr("shoal.integrations.lightning.ShoalStrategy", lambda: "auto")
+    assert len(got) == 2
+    assert got == pytest.approx(run(), abs=1e-4)

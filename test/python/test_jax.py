@@ -10,9 +10,9 @@ import numpy as np
 import optax
 import pytest
 import shoal
-from flax import nnx
 from flax.training.train_state import TrainState
 from jax_steps import assert_same, batch, loss_of, predict, start, train, train_step
+from shoal._jax.arrays import ShardedArray
 
 BATCHES = [batch(seed) for seed in range(4)]
 
@@ -44,8 +44,8 @@ def test_state_reads_like_an_array():
     (params, _), _ = train(shoal.parallelize(train_step, ranks=2, strategy="fsdp"), BATCHES)
     (want, _), _ = train(jax.jit(train_step), BATCHES)
     x = BATCHES[0]["x"].astype("float32")
-    assert not isinstance(params["out"], jax.Array)
-    assert all(isinstance(leaf, jax.Array) for leaf in jax.tree.leaves(shoal.gather(params)))
+    assert isinstance(params["out"], ShardedArray)
+    assert not any(isinstance(leaf, ShardedArray) for leaf in jax.tree.leaves(shoal.gather(params)))
     for use in [
         lambda p: predict(p, x),
         lambda p: jax.jit(predict)(p, x),
@@ -155,6 +155,9 @@ def test_flax_train_state(cache):
 
 
 def test_nnx_objects_change_in_place():
+    # Flax 0.12.12 cannot import it beside JAX 0.12.2.
+    nnx = pytest.importorskip("flax.nnx", exc_type=ImportError)
+
     def nnx_step(model, optimizer, x):
         loss, gradients = nnx.value_and_grad(lambda model: jnp.mean(model(x) ** 2))(model)
         optimizer.update(model, gradients)

@@ -2,6 +2,7 @@
 
 import copy
 
+import model_sweep
 import pytest
 import shoal
 import torch
@@ -81,3 +82,9 @@ def test_a_pretrained_model_loads_into_shards(tmp_path):
     parallel = shoal.parallelize(step, ranks=3, strategy="fsdp")
     parallel.load(tmp_path)
     assert_same(train(parallel, abstract), train(step, model))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["speech/wav2vec2", "vision/swin", "timm/test_efficientnet"])
+def test_a_slice_of_the_sweep(name):
+    assert model_sweep.judge(model_sweep.entries()[name]) == ("one program", "")

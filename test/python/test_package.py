@@ -1,12 +1,17 @@
 """Options, plans, exports, the cache, and living in one process with other code."""
 
+import contextlib
+import io
 import json
 import linecache
 import os
+import re
+import runpy
 import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 import shoal
@@ -131,7 +136,7 @@ def test_other_threads_run_during_a_step():
     worker.start()
     while frame := sys._current_frames().get(worker.ident):
         seen.add(linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip())
-    assert "self._native.run(operands, views, number)" in seen
+    assert "self._native.run(operands, wholes, number)" in seen
 
 
 def test_a_data_loader_may_fork_between_steps():
@@ -146,3 +151,38 @@ def test_a_data_loader_may_fork_between_steps():
 def test_importing_it_brings_no_framework_and_breaks_none():
     script = "import shoal, sys; assert not {'torch', 'jax'} & set(sys.modules); import torch, jax"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_a_long_compile_shows_progress_on_a_terminal(is_terminal, monkeypatch):
+    shown, run_tool = threading.Event(), shoal._tools.run
+
+    class Stream(io.StringIO):
+        def isatty(self):
+            return is_terminal
+
+        def flush(self):
+            shown.set()
+
+    def slowly(*arguments):
+        shown.wait(5 if is_terminal else 0.1)
+        return run_tool(*arguments)
+
+    monkeypatch.setattr("shoal._feedback._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(shoal._tools, "run", slowly)
+    with contextlib.redirect_stderr(Stream()) as stream:
+        shoal.parallelize(lambda x: x + 1)(torch.ones(3))
+    assert (
+        bool(re.fullmatch(r"(\rshoal: compiling . \d+ s)+\r\x1b\[K", stream.getvalue()))
+        == is_terminal
+    )
+    assert is_terminal or not stream.getvalue()
+
+
+def test_pytorchs_private_names_are_in_one_module(monkeypatch):
+    package = Path(shoal.__file__).parent
+    private = re.compile(r"(?<![\w.\"])torch(\.\w+)*\._[a-zA-Z]|from torch\S* import .*\b_")
+    assert [each.name for each in package.rglob("*.py") if private.search(each.read_text())] == []
+    monkeypatch.delattr(torch._C, "_storage_Use_Count")
+    with pytest.raises(shoal.ShoalError, match=r"has no torch._C._storage_Use_Count.*2.10 to 2.16"):
+        runpy.run_module("shoal._torch.private", run_name="shoal._torch.again")

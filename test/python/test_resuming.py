@@ -1,5 +1,6 @@
 """A checkpoint continues a PyTorch run. This file is also the script of its second half."""
 
+import dataclasses
 import shutil
 import subprocess
 import sys
@@ -74,3 +75,26 @@ if __name__ == "__main__":
     second = Trainer(ranks=3)
     second.step.load(Path(sys.argv[1], "run"))
     torch.save(second.train_until(10), Path(sys.argv[1], "end.pt"))
+
+
+def test_a_batch_in_an_object_is_no_state(tmp_path):
+    @dataclasses.dataclass
+    class Batch:
+        x: torch.Tensor
+        y: torch.Tensor
+
+    def on_batch(model, optimizer, batch):
+        return train_step(model, optimizer, batch.x, batch.y)
+
+    def run(resumes):
+        model = make_model()
+        optimizer, step = adamw(model), shoal.parallelize(on_batch, ranks=2)
+        for each in BATCHES[:2]:
+            step(model, optimizer, Batch(*each))
+        if resumes:
+            step.save(tmp_path)
+            step = shoal.parallelize(on_batch, ranks=2)
+            step.load(tmp_path, model, optimizer)
+        return step(model, optimizer, Batch(*BATCHES[2]))
+
+    assert_same(run(resumes=True), run(resumes=False))

@@ -231,7 +231,7 @@ def test_a_method_is_a_step_and_branches_follow_its_numbers():
     assert_same(run(shoal.parallelize(ranks=2, strategy="ddp")), run(lambda step: step))
 
 
-def test_whatever_changes_between_calls_is_seen():
+def test_whatever_changes_between_calls_is_seen(caplog):
     def on_batch(model, optimizer, batch, scale):
         return train_step(model, optimizer, batch["x"] * batch["z"] * scale[0], batch["y"])
 
@@ -260,8 +260,11 @@ def test_whatever_changes_between_calls_is_seen():
             seen += [step(model, optimizer, **call) for _ in range(2)]
         return seen, model.state_dict()
 
-    with pytest.warns(UserWarning, match="traced 8 times"):
-        assert_as_eager(run, on_batch, strategy="ddp")
+    step = assert_as_eager(run, on_batch, strategy="ddp")
+    causes = [record.getMessage() for record in caplog.records if record.name == "shoal"]
+    assert len(causes) == step.compile_count - 1
+    assert "shoal: compile 3: the step no longer takes batch.z" in causes
+    assert any("ops or constants have changed, first at" in cause for cause in causes)
 
 
 def test_another_step_evaluates_the_model():

@@ -262,3 +262,12 @@ def test_draws_have_their_distributions():
         assert sample.float().mean() == pytest.approx(mean, abs=0.015 * deviation)
         assert sample.float().std() == pytest.approx(deviation, rel=0.02)
     assert order.tolist() != order.sort().values.tolist() == list(range(50))
+
+
+def test_a_write_counts_although_its_first_number_changed_nothing():
+    def raised(x, exponent):
+        return x.clone().pow_(exponent)
+
+    x = torch.rand(3, 7)
+    for exponent in (1.0, 2.0):
+        torch.testing.assert_close(shoal.parallelize(raised, ranks=2)(x, exponent), x**exponent)

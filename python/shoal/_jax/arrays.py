@@ -13,7 +13,7 @@ from .._errors import ShoalError
 from .._pool import InPool
 from .._resident import Resident
 from .._tensors import HOST, HostArray, TensorType, from_dlpack
-from .memory import GPUS, LentArray, NewArray
+from .memory import GPUS, LentArray, NewArray, jax_device
 
 T = TypeVar("T")
 
@@ -27,14 +27,20 @@ class Kind(NamedTuple):
 
 
 _PLAIN = Kind()
+with jax.ensure_compile_time_eval():
+    _ARRAY_TYPE = type(jax.device_put(np.zeros(())))
 
 
-class ShardedArray:
-    """State that lies in a step's ranks. Whatever reads it gathers a copy."""
+class ShardedArray(jax.Array):
+    """State that lies in a step's ranks. Whatever reads it gathers a copy.
+
+    Libraries tell arrays from other leaves by that base class.
+    """
 
     __module__ = "shoal"
-    __slots__ = ("__weakref__", "_generation", "_handle")
     __array_priority__ = 100
+    weak_type, committed = False, False
+    is_fully_addressable = is_fully_replicated = True
 
     def __init__(self, resident: Resident) -> None:
         self._handle, self._generation = resident, resident.generation
@@ -68,6 +74,18 @@ class ShardedArray:
     def nbytes(self) -> int:
         return self._handle.type.size_bytes
 
+    @property
+    def aval(self) -> Any:
+        return jax.typeof(jax.ShapeDtypeStruct(self.shape, self.dtype))
+
+    @property
+    def sharding(self) -> Any:
+        """That of a gathered copy."""
+        return jax.device_put(np.empty(0), jax_device(device_of(self._handle))).sharding
+
+    def is_deleted(self) -> bool:
+        return self._generation != self._handle.generation
+
     def block_until_ready(self) -> "ShardedArray":
         return self
 
@@ -80,12 +98,6 @@ class ShardedArray:
     def __jax_array__(self) -> Any:
         with jax.ensure_compile_time_eval():
             return _read(self._resident)
-
-    def __getattr__(self, name: str) -> Any:
-        # Asking whether it has some attribute must not gather it.
-        if name.startswith("_") or not hasattr(jax.Array, name):
-            raise AttributeError(f"a ShardedArray has no attribute {name!r}")
-        return getattr(self.__jax_array__(), name)
 
     def __iter__(self) -> Iterator[Any]:
         yield from self.__jax_array__()
@@ -114,6 +126,17 @@ for _name in [
     setattr(ShardedArray, f"__{_name}__", _forward(f"__{_name}__"))
 
 
+def _forward_attribute(name: str) -> Any:
+    if callable(getattr(_ARRAY_TYPE, name)):
+        return _forward(name)
+    return property(lambda self: getattr(self.__jax_array__(), name))
+
+
+for _name in set(dir(_ARRAY_TYPE)) - set(vars(ShardedArray)):
+    if not _name.startswith("_"):
+        setattr(ShardedArray, _name, _forward_attribute(_name))
+
+
 def _teach_jit() -> None:
     """Lets a jitted function take a ShardedArray. Without these private tables, use `gather`."""
     with contextlib.suppress(ImportError, AttributeError):
@@ -137,7 +160,7 @@ def gather_tree(tree: T) -> T:
 
 
 def is_array(leaf: Any) -> bool:
-    kinds = ShardedArray, jax.Array, np.ndarray, np.generic, jax.ShapeDtypeStruct
+    kinds = jax.Array, np.ndarray, np.generic, jax.ShapeDtypeStruct
     return isinstance(leaf, kinds) or (hasattr(leaf, "__dlpack__") and hasattr(leaf, "shape"))
 
 

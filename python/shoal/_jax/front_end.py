@@ -1,6 +1,7 @@
 """Takes a call's pytrees apart, traces the step with JAX, and puts the results together."""
 
 import functools
+import sys
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -8,14 +9,15 @@ from typing import Any, cast
 import jax
 from jax.extend import source_info_util
 from jax.extend.mlir import ir
+from jax.interpreters.mlir import LoweringParameters
 
 from .._arguments import Distinct, name_arguments, setting_key, split_arguments
-from .._batches import Division, with_length
+from .._batches import Division, is_ragged, with_length
 from .._checkpoint import StoredTensors
 from .._engine import Engine
 from .._errors import ShoalError
 from .._exclusive import uninterrupted
-from .._front_end import Arguments, Course, Input, Saved, Traced, Variant
+from .._front_end import Arguments, Course, Input, Saved, Source, Traced, Variant
 from .._lent import Gpus, Lent
 from .._resident import InHostMemory, Resident, find_stored
 from .._tensors import DTYPES, HOST, TensorType
@@ -58,6 +60,7 @@ class JaxFrontEnd:
         self._postponer.deliver_now()
         call, variant, divisions = self._prepare(arguments)
         course.programs.append(variant)
+        self._engine.negotiate(variant, divisions)
         runner = self._engine.load(variant, call)
         with uninterrupted(self._postponer.postpone):
             call.claim_state(variant.traced.state)
@@ -102,14 +105,18 @@ class JaxFrontEnd:
 
     def _find_variant(self, call: "JaxCall", divisions: Mapping[int, Division]) -> Variant:
         types = [input.type for input in call.inputs]
-        for number, (dim, lengths) in divisions.items():
+        for number, (dim, lengths, _) in divisions.items():
             types[number] = with_length(types[number], dim, sum(lengths))
-        key = call.key, tuple(types), call.device
+        key = call.key, tuple(types), call.device, is_ragged(divisions)
         if key not in self._variants:
             dims = self._engine.batch_dims(call.inputs, divisions)
-            variant = self._engine.compile(call.trace(types), call.inputs, dims)
+            inputs = [
+                each._replace(type=type) for each, type in zip(call.inputs, types, strict=True)
+            ]
+            variant = self._engine.compile(
+                call.trace(types), inputs, dims, (), is_ragged(divisions)
+            )
             self._variants[key] = variant, call.results
-            self._engine.count_trace()
         variant, call.results = self._variants[key]
         return variant
 
@@ -173,8 +180,10 @@ class JaxCall:
         self.places: list[int] = []
         settings = []
         labels = _label_leaves(self.structure, tuple(self._names))
+        in_modules = _leaves_of_equinox(self.structure)
         for at, (leaf, (name, parameter)) in enumerate(zip(self.leaves, labels, strict=True)):
-            if not self._is_input(leaf, is_argument=name == parameter):
+            is_setting = at in in_modules and not is_array(leaf)
+            if is_setting or not self._is_input(leaf, is_argument=name == parameter):
                 settings.append((at, setting_key(leaf)))
                 continue
             type, kind, value = describe(leaf)
@@ -235,9 +244,11 @@ class JaxCall:
                 place_of(error),
             ) from error
         state = self._find_state(types, results)
-        module = traced.lower(lowering_platforms=("cpu",)).compiler_ir()
-        text = _annotate(module, [input.name for input in self.inputs], results.names, state)
-        return Traced(text, state, self.device)
+        # JAX would pass what the step closes over as further arguments, which only it can give.
+        inline = LoweringParameters(hoist_constants_as_args=False)
+        module = traced.lower(lowering_platforms=("cpu",), _private_parameters=inline).compiler_ir()
+        source = _annotate(module, [input.name for input in self.inputs], results.names, state)
+        return Traced(source, state, self.device)
 
     def _retry_with_static_numbers(self) -> None:
         static = self._front_end.static_types
@@ -351,6 +362,15 @@ def _label_leaves(structure: Any, arguments: Sequence[str]) -> list[tuple[str, s
     return labels
 
 
+@functools.lru_cache(maxsize=64)
+def _leaves_of_equinox(structure: Any) -> frozenset[int]:
+    """Its filters tell weights by their being arrays, so its numbers have to stay numbers."""
+    module = getattr(sys.modules.get("equinox"), "Module", ())
+    numbered = structure.unflatten(range(structure.num_leaves))
+    found = jax.tree.leaves(numbered, is_leaf=lambda node: isinstance(node, module))
+    return frozenset(jax.tree.leaves([each for each in found if isinstance(each, module)]))
+
+
 def _key_text(key: Any) -> str:
     for attribute in ("key", "name", "idx"):
         if hasattr(key, attribute):
@@ -360,7 +380,7 @@ def _key_text(key: Any) -> str:
 
 def _annotate(
     module: Any, arguments: Sequence[str], results: Sequence[str], state: Mapping[int, int]
-) -> str:
+) -> Source:
     """The module's text, with our names for the tensors and the marks for state."""
     main = next(op for op in module.body if op.sym_name.value == "main")
     if len(main.arguments) != len(arguments):
@@ -378,5 +398,5 @@ def _annotate(
         main.attributes["res_attrs"] = ir.ArrayAttr.get(
             [ir.DictAttr.get({"shoal.name": ir.StringAttr.get(name)}) for name in names.values()]
         )
-    text: str = module.operation.get_asm(enable_debug_info=True)
-    return text
+    spell = functools.partial(module.operation.get_asm, enable_debug_info=True)
+    return Source(spell(), spell(print_generic_op_form=True))

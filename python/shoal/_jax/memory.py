@@ -19,6 +19,10 @@ def _gpus() -> dict[int, Any]:
     return {each.local_hardware_id: each for each in jax.local_devices() if each.platform == "gpu"}
 
 
+def jax_device(device: int) -> Any:
+    return jax.local_devices()[0] if device == HOST else _gpus()[device]
+
+
 def device_of(array: Any) -> int:
     """An array that JAX has spread over several devices is read through the host."""
     first, *others = array.devices()

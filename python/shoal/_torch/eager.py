@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
-from torch.utils._python_dispatch import _disable_current_modes
+
+from . import private
 
 
 @contextmanager
@@ -26,10 +27,10 @@ def unobserved() -> Iterator[None]:
 def outside_trace() -> Iterator[None]:
     with (
         unobserved(),
-        _disable_current_modes(),
-        torch._C.DisableTorchFunction(),
-        torch._C._DisableAutocast(),
-        torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.Python, False),
+        private.modes_off(),
+        private.functions_off(),
+        private.autocast_off(),
+        private.excluding_key(private.DispatchKey.Python, False),
         torch.no_grad(),
     ):
         yield

@@ -18,15 +18,16 @@ from .._exclusive import interrupted_safely
 from .._front_end import Arguments, Course, Input, Saved
 from .._options import suggest
 from .._tensors import HOST
+from . import private
 from .guarding import rehearsal
 from .guarding.observer import Observer
 from .guarding.shortcut import Shortcut
 from .guarding.skipping import Skipper
 from .recording.batch import Batch
 from .recording.bytecode import Item
-from .recording.record import Node
 from .recording.recorder import Recorder
 from .recording.session import Session
+from .recording.tree import Tree
 from .state import lazy, memory
 from .state.checkpoints import Keeper
 from .state.survey import Survey
@@ -54,7 +55,7 @@ def _code_of(function: Callable[..., Any]) -> Any:
 class TorchFrontEnd:
     def __init__(self, function: Callable[..., Any], engine: Engine) -> None:
         self._function, self._engine, self._code = function, engine, _code_of(function)
-        self._roots: dict[torch.dtype, Node] = {}
+        self._trees: dict[tuple[torch.dtype, bool], Tree] = {}
         self._skipper, self._keeper = Skipper(function, engine), Keeper(engine)
         self._arguments: Arguments = (), {}
 
@@ -69,22 +70,24 @@ class TorchFrontEnd:
         if self._keeper.awaits_call:
             self._keeper.meet(self._survey(arguments))
         batch = self._take_apart(arguments)
-        with torch._C.DisableTorchFunctionSubclass():
+        with private.subclasses_off():
             way = self._skipper.find(batch)
             if isinstance(way, Shortcut):
                 return way.take(batch, self._engine, course)
-        session = self._start_session(arguments, batch, course, self._root())
+        session = self._start_session(arguments, batch, course, self._tree(batch))
         if way:
             way.follow(session)
         returned = self._run(session, arguments, batch, way.observer if way else None)
-        with torch._C.DisableTorchFunctionSubclass():
+        with private.subclasses_off():
             obstacle = way.conclude(session, returned) if way else self._skipper.obstacle
         if obstacle := session.obstacle or obstacle:
             course.remarks.append(f"its Python runs in every call: {obstacle}")
         return substitute(returned, lambda leaf: leaf.tensor.item() if type(leaf) is Item else leaf)
 
-    def _root(self) -> Node:
-        return self._roots.setdefault(torch.get_default_dtype(), Node())
+    def _tree(self, batch: Batch) -> Tree:
+        tree = self._trees.setdefault((torch.get_default_dtype(), batch.is_ragged), Tree())
+        tree.prune()
+        return tree
 
     def _take_apart(self, arguments: Arguments) -> Batch:
         named = self._name(arguments)
@@ -93,7 +96,7 @@ class TorchFrontEnd:
             raise TraceError(
                 f"state names {name!r}, which is not an argument of the step; {advice}"
             )
-        with torch._C.DisableTorchFunction():
+        with private.functions_off():
             batch = Batch(named, self._engine)
             if lazy.unplaced:
                 tensors = [found.tensor for found in self._survey(arguments).tensors]
@@ -108,10 +111,10 @@ class TorchFrontEnd:
         arguments: Arguments,
         batch: Batch,
         course: Course,
-        root: Node,
+        tree: Tree,
         guess: float | None = None,
     ) -> Session:
-        return Session(self._function, arguments, self._engine, root, batch, course, guess)
+        return Session(self._function, arguments, self._engine, tree, batch, course, guess)
 
     @interrupted_safely()
     def _run(
@@ -142,23 +145,23 @@ class TorchFrontEnd:
     def rehearse(self, arguments: Arguments | None, for_export: bool) -> Course:
         arguments = arguments or self._arguments
         if not for_export:
-            return self._rehearse(arguments, _GUESS, self._root(), False).course
+            return self._rehearse(arguments, _GUESS, None, False).course
         course = self._rehearse_for_export(arguments)
         if course.first_read:
             # Libraries then leave out the shortcuts that they take by looking at the data.
-            with mock.patch.object(torch.compiler, "_is_compiling_flag", True):
+            with mock.patch.object(torch.compiler, "is_compiling", lambda: True):
                 course = self._rehearse_for_export(arguments)
         return course
 
     def _rehearse_for_export(self, arguments: Arguments) -> Course:
-        session = self._rehearse(arguments, _GUESS, Node(), True)
+        session = self._rehearse(arguments, _GUESS, Tree(), True)
         course = session.course
         course.programs[:] = course.programs[-1:]
         for guess in _OTHER_GUESSES if session.guesses and not course.first_read else ():
             # As from the logarithm of 0, which says nothing about the step's ops.
             with contextlib.suppress(ArithmeticError, ValueError):
-                other = self._rehearse(arguments, guess, Node(), True).course
-                if other.programs[-1].traced.text != course.main.traced.text:
+                other = self._rehearse(arguments, guess, Tree(), True).course
+                if other.programs[-1].traced.source.text != course.main.traced.source.text:
                     course.first_read = session.obstacle
                     break
         return course
@@ -167,13 +170,15 @@ class TorchFrontEnd:
         self,
         arguments: Arguments,
         guess: float,
-        root: Node,
+        tree: Tree | None,
         for_export: bool,
         batch: Batch | None = None,
     ) -> Session:
         with rehearsal.with_devices(self._survey(arguments)):
             batch = batch or self._take_apart(arguments)
-            session = self._start_session(arguments, batch, Course(), root, guess)
+            session = self._start_session(
+                arguments, batch, Course(), tree or self._tree(batch), guess
+            )
             session.is_for_export = for_export
             with rehearsal.undone(self._function, self._name(arguments)) as observer:
                 self._run(session, arguments, batch, observer)
@@ -187,12 +192,14 @@ class TorchFrontEnd:
 
     def _infer_batch(self, arguments: Arguments, inputs: Sequence[Input]) -> dict[int, int]:
         """From this process's own part."""
-        with torch._C.DisableTorchFunction():
+        with private.functions_off():
             batch = Batch(self._name(arguments), self._engine)
         dims: dict[int, int] = {}
-        for ending in self._rehearse(arguments, _GUESS, Node(), False, batch).endings:
+        unused = set(range(len(batch.tensors)))
+        for ending in self._rehearse(arguments, _GUESS, Tree(), False, batch).endings:
             program = ending.family.program
             assert program is not None
+            unused.difference_update(batch.number_of(ending.owners[at]) for at in program.sources)
             for argument, dim in self._engine.infer_batch(program.traced, program.inputs).items():
                 is_tensor = argument < len(program.sources)
                 number = (
@@ -200,7 +207,12 @@ class TorchFrontEnd:
                 )
                 if number is not None:
                     dims.setdefault(number, dim)
-        return dims
+        # A later call may use it, as a mask that has hidden nothing so far.
+        by_shape = {batch.tensors[number].shape: dim for number, dim in dims.items()}
+        alike = {
+            n: by_shape[shape] for n in unused if (shape := batch.tensors[n].shape) in by_shape
+        }
+        return alike | dims
 
     def save(self) -> tuple[Sequence[Saved], str]:
         return self._keeper.save(self._survey(self._arguments))

@@ -32,6 +32,6 @@ def assigned_to_a_target_network(wrap, on):
     return run(wrap, on, read)
 
 
-test_as_on_one_device = judge(
-    torch_script, torch_trace, copied_with_torch_tensor, assigned_to_a_target_network
-)
+# PyTorch 2.16 has no TorchScript.
+SCRIPTED = [torch_script, torch_trace] if hasattr(torch.jit, "script") else []
+test_as_on_one_device = judge(*SCRIPTED, copied_with_torch_tensor, assigned_to_a_target_network)

@@ -4,8 +4,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from flax import nnx
+import pytest
 from harness import judge
+
+nnx = pytest.importorskip("flax.nnx", exc_type=ImportError)
 
 
 class Model(nnx.Module):

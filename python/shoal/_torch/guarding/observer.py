@@ -5,13 +5,13 @@ import contextlib
 import contextvars
 import dis
 import functools
-import gc
 import os
 import re
 import sys
 import sysconfig
 import threading
 import types
+import typing
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -19,8 +19,10 @@ import numpy as np
 import torch
 from torch.optim.lr_scheduler import LRScheduler
 
+from ..._collector import collector_paused
 from ..._tools import PACKAGE
 from ..._user_code import briefly_at, current_place
+from .. import private
 from ..trees import instances
 
 _IMPURE_BUILTINS = frozenset(["breakpoint", "eval", "exec", "globals", "input", "open", "print"])
@@ -71,18 +73,23 @@ class Observer:
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
-        previous, collects = sys.getprofile(), gc.isenabled()
-        # The collector runs finalizers and callbacks, such as JAX's, that are no part of the step.
-        gc.disable()
+        previous = sys.getprofile()
         sys.setprofile(self)
         try:
-            yield
+            # It runs finalizers and callbacks, such as JAX's, that are no part of the step.
+            with collector_paused():
+                yield
         finally:
             if sys.getprofile() is not self:
                 self.obstacle = self.obstacle or "it sets a profiler"
             sys.setprofile(previous)
-            if collects:
-                gc.enable()
+
+    def include(self, other: "Observer") -> None:
+        self.codes = other.codes | self.codes
+        self.names |= other.names
+        self.near_computed |= other.near_computed
+        self.computes_names |= other.computes_names
+        self.has_scheduler_near |= other.has_scheduler_near
 
     def __call__(self, frame: types.FrameType, event: str, argument: Any) -> None:
         if self._muted_until is not None:
@@ -147,7 +154,7 @@ class Observer:
             self._note_strings(frame)
         elif isinstance(owner, torch.Generator):
             # Recomputation rewinds it, and afterwards puts it back.
-            is_rewinding = torch._C._current_autograd_node() is not None
+            is_rewinding = private.autograd_node() is not None
             if function.__name__ != "get_state" and not is_rewinding:
                 self._block("seeds a generator")
         elif origin != "torch" and not _is_pure(function, owner):
@@ -176,7 +183,8 @@ def _is_pure(function: Any, owner: Any) -> bool:
 def _origin_of(file: str) -> str:
     if file.startswith(f"{PACKAGE}{os.sep}"):
         return "shoal"
-    if file.startswith("<frozen importlib"):
+    # Their work is done once, or whenever a cache has dropped it.
+    if file.startswith("<frozen importlib") or file == typing.__file__:
         return "import"
     if file.startswith(os.path.dirname(torch.__file__) + os.sep):
         return "torch"

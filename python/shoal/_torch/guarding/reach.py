@@ -27,6 +27,7 @@ import numpy as np
 import torch
 from torch.optim.lr_scheduler import LRScheduler
 
+from .. import private
 from ..trees import MAX_ENTRIES
 
 MISSING = object()
@@ -155,7 +156,7 @@ class Reach:
             self._stack.append((name, value))
 
     def _walk(self) -> None:
-        with torch._C.DisableTorchFunction():
+        with private.functions_off():
             while self._stack:
                 name, value = self._stack.pop()
                 if issubclass(type(value), LRScheduler):
@@ -428,7 +429,7 @@ def _is_native(kind: type) -> bool:
 
 def _is_loader(kind: type) -> bool:
     """Its workers hold its state."""
-    return issubclass(kind, torch.utils.data.dataloader._BaseDataLoaderIter)
+    return issubclass(kind, private.LoaderIterator)
 
 
 def _is_torchs(owner: Any) -> bool:

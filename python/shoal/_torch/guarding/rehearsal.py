@@ -9,6 +9,7 @@ import torch
 
 from ..._tensors import HOST
 from ..._user_code import refusal
+from .. import private
 from ..state import memory, stand_ins
 from ..state.stand_ins import Layout
 from ..state.survey import Survey
@@ -48,7 +49,7 @@ def undone(function: Callable[..., Any], named: Sequence[tuple[str, Any]]) -> It
     try:
         yield observer
     finally:
-        with torch._C.DisableTorchFunction():
+        with private.functions_off():
             undo.apply()
         torch.set_rng_state(generator)
 
@@ -56,7 +57,7 @@ def undone(function: Callable[..., Any], named: Sequence[tuple[str, Any]]) -> It
 @contextlib.contextmanager
 def with_devices(survey: Survey) -> Iterator[None]:
     """Abstract tensors claim to be where the others are meanwhile."""
-    with torch._C.DisableTorchFunction():
+    with private.functions_off():
         tensors = [found.tensor for found in survey.tensors]
         device = memory.torch_device(
             max((memory.number_of(each.device) for each in tensors), default=HOST)
@@ -72,9 +73,9 @@ def with_devices(survey: Survey) -> Iterator[None]:
             if each.is_meta
         ]
     for pair in pairs:
-        torch._C._swap_tensor_impl(*pair)
+        private.swap(*pair)
     try:
         yield
     finally:
         for pair in pairs:
-            torch._C._swap_tensor_impl(*pair)
+            private.swap(*pair)

@@ -11,9 +11,11 @@ from torch import Tensor
 from ..._engine import Binding, Engine
 from ..._exclusive import uninterrupted
 from ..._front_end import Course
+from .. import private
 from ..recording.batch import Batch
 from ..recording.bytecode import Item
 from ..recording.checks import PASSED
+from ..recording.cones import Reading
 from ..recording.record import SEED_LIMIT, Source
 from ..recording.session import Session
 from ..state import lazy, memory
@@ -86,6 +88,9 @@ class Shortcut:
         if len(self._claimed) < len(ending.landings):
             raise UnrepeatableError("it keeps a tensor that it has computed")
         self.fingerprint = self._program.variant.compilation.key
+        if batch.is_ragged:
+            # Each process has a trace of its own.
+            self.fingerprint = repr([(each.is_ragged and each.seen) for each in self._readings])
         self.first_read = session.course.first_read
         self._gradients: list[Any] = []
         self._binding: Binding | None = None
@@ -204,7 +209,7 @@ class Shortcut:
             if type(value) not in (int, float) or (key != "lr" and was_zero != (not value)):
                 return False
             numbers[slot] = float(value)
-        return self._family.admits(numbers) and self._family.program is self._program
+        return self._family.serves(numbers) and self._family.program is self._program
 
     def _source_at(self, index: int, batch: Batch, has_peers: bool) -> Source:
         part = None
@@ -225,16 +230,27 @@ class Shortcut:
             source = self._source_at(index, batch, False)
             return batch.whole_of(source.part) if source.part else lazy.whole_copy(source.tensor)
 
+        def look(reading: Reading) -> Any:
+            seen = reading.look(reading.cone.evaluate(tensor_at, numbers))
+            return batch.agree_on(seen) if reading.is_ragged else seen
+
         numbers = self._numbers
-        return all(
-            _equal(each.look(each.cone.evaluate(tensor_at, numbers)), each.seen)
-            for each in self._readings
-        ) and all(
+        if batch.is_ragged:
+            # No process may stop short of an exchange for what it alone has seen.
+            cones = [each.cone for each in self._readings] + [each.cone for each in self._checks]
+            for index in sorted(
+                self._in_batch.keys() & {at for each in cones for at in each.sources}
+            ):
+                tensor_at(index)
+        # A later reading may be valid only where the earlier ones hold.
+        seen = (list if batch.is_ragged else iter)(map(look, self._readings))
+        is_same = all(map(_equal, seen, (each.seen for each in self._readings))) and all(
             check.cone.is_constant
             or check.bounds.find_offender(check.cone.evaluate(tensor_at, numbers)[check.id])
             == PASSED
             for check in self._checks
         )
+        return all(batch.processes.exchange("reading", is_same)) if batch.is_ragged else is_same
 
     def _clear_gradients(self) -> dict[int, Landing]:
         """A new one takes the memory of the old, if nobody holds that. A GPU's graph then stays."""
@@ -258,6 +274,8 @@ class Shortcut:
         sources = dict(self._sources)
         for argument in range(len(program.sources)) if has_peers else self._moving:
             sources[argument] = self._source_at(program.sources[argument], batch, has_peers)
+        # This may compile a tighter padded program, which Ctrl-C must be able to stop.
+        engine.choose(program.variant)
         with uninterrupted():
             self._gradients = []
             spare = self._clear_gradients()
@@ -275,7 +293,7 @@ class Shortcut:
             if (
                 binding
                 and all(map(operator.is_, _homes_of(binding), self._homes))
-                and engine.is_loaded(program.variant)
+                and engine.can_repeat(program.variant, run, binding)
             ):
                 run.repeat(engine, binding, self._changed)
             else:
@@ -288,7 +306,7 @@ class Shortcut:
             for parameter, at in self._new_gradients:
                 if at is not None:
                     parameter.grad = made[at]
-            torch._C._increment_version(self._written)
+            private.count_write(self._written)
             for tensor in (*self._written, *made) if has_peers else ():
                 memory.agree(tensor)
             run.raise_for_bad_data()

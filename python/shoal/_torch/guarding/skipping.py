@@ -13,10 +13,9 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 import torch
-from torch.overrides import _get_current_function_mode_stack
-from torch.utils._device import DeviceContext
 
 from ..._engine import Engine
+from .. import private
 from ..recording import on_cuda
 from ..recording.batch import Batch
 from ..recording.optimizers import HYPERPARAMETERS
@@ -27,7 +26,7 @@ from .reach import Reach
 from .shortcut import Shortcut, UnrepeatableError, gradients_of
 from .snapshot import Snapshot
 
-_MOST_KEYS, _MOST_STATES, _LONGEST_PAUSE = 32, 8, 1024
+_MOST_KINDS, _MOST_SHAPES, _MOST_STATES, _LONGEST_PAUSE = 32, 1024, 8, 1024
 
 
 @dataclasses.dataclass
@@ -39,9 +38,10 @@ class _Candidate:
 
 @dataclasses.dataclass
 class _History:
-    """Of the calls with one kind of arguments."""
+    """Of the calls with one kind of arguments. What their Python reaches is found only once."""
 
-    shortcuts: list[Shortcut] = dataclasses.field(default_factory=list)
+    # By the arguments' shapes.
+    shortcuts: dict[Hashable, list[Shortcut]] = dataclasses.field(default_factory=dict)
     candidates: list[_Candidate] = dataclasses.field(default_factory=list)
     # Watching is slow, so each failure makes the next pause longer.
     pause: int = 1
@@ -50,8 +50,8 @@ class _History:
 
 
 def _modes() -> Hashable:
-    modes = _get_current_function_mode_stack()
-    if torch._C._len_torch_dispatch_stack() or not all(type(m) is DeviceContext for m in modes):
+    modes = private.function_modes()
+    if private.count_dispatch_modes() or not all(type(m) is private.DeviceContext for m in modes):
         return None
     return (
         torch.is_grad_enabled(),
@@ -80,17 +80,17 @@ class Skipper:
         modes = _modes()
         if modes is None or os.environ.get("SHOAL_SKIP") == "0":
             return None
-        key = batch.key, modes
+        key = batch.kind, modes
         history = self._histories.setdefault(key, _History())
         self._histories.move_to_end(key)
-        if len(self._histories) > _MOST_KEYS:
+        if len(self._histories) > _MOST_KINDS:
             self._histories.popitem(last=False)
         return history
 
     def find(self, batch: Batch) -> "Shortcut | Trial | None":
         """A way to skip this call, or else perhaps to watch it."""
         history = self._history_for(batch)
-        shortcuts = history.shortcuts if history else []
+        shortcuts = history.shortcuts.get(batch.key, []) if history else []
         shortcut = next((each for each in shortcuts if each.applies(batch)), None)
         if self._engine.has_peers:
             wishes = batch.processes.exchange("calling a step", shortcut and shortcut.fingerprint)
@@ -146,6 +146,9 @@ class Trial:
             history.candidates.append(self._make_candidate(session))
             raise UnrepeatableError(f"it changes {change}")
         if not candidate or not _covers(candidate.observer, observer):
+            if candidate:
+                # Calls may take one way or another, as with and without a mask.
+                observer.include(candidate.observer)
             history.candidates[:] = [
                 each for each in history.candidates[-_MOST_STATES:] if each is not candidate
             ]
@@ -165,12 +168,13 @@ class Trial:
             observer.schedulers,
             lambda group, key: key in candidate.free.get(id(group), ()),
         )
+        shortcuts = [shortcut, *history.shortcuts.pop(self._batch.key, [])]
+        history.shortcuts[self._batch.key] = shortcuts[:_MOST_STATES]
+        if len(history.shortcuts) > _MOST_SHAPES:
+            del history.shortcuts[next(iter(history.shortcuts))]
         # A reading that differs each time earns the same shortcut again and again.
-        if len(history.shortcuts) >= _MOST_STATES:
-            history.shortcuts.pop()
-            history.shortcuts.insert(0, shortcut)
+        if len(shortcuts) > _MOST_STATES:
             raise UnrepeatableError("it reads a value that keeps changing")
-        history.shortcuts.insert(0, shortcut)
         history.obstacle = None
 
     def _check_order_and_seeds(self, session: Session) -> None:

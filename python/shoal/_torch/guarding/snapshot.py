@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .. import private
 from ..state import lazy, stand_ins
 from .reach import MISSING, Attributes, Reach, is_same
 
@@ -101,7 +102,7 @@ class Undo:
         self._tensors: list[tuple[Tensor, Any, bool, Any, Any]] = []
 
     def note_new_tensors(self) -> None:
-        with torch._C.DisableTorchFunction():
+        with private.functions_off():
             for tensor in self._reach.tensors[len(self._tensors) :]:
                 has_data = tensor.layout == torch.strided and not tensor.is_nested
                 data = has_data and stand_ins.reinterpret(tensor, tensor.shape, tensor.stride(), 0)

@@ -48,7 +48,7 @@ class _Problem(NamedTuple):
         shape, seeds = weights.shape, self.seeds.to(torch.uint64)
         low, high = (each.to(torch.uint32).expand(shape, [0]) for each in (seeds, seeds >> 32))
         head, query, key = (hlo.iota(shape, dim, torch.uint32) for dim in (1, 2, 3))
-        bits = mix32((mix32(head * shape[_TOKENS] + query + low) ^ high) + key * 0x9E3779B9)
+        bits = mix32((mix32(head * 0x01000193 + query + low) ^ high) + key * 0x9E3779B9)
         return hlo.where(bits >= int(self.dropout * 2**32), weights / (1 - self.dropout), 0)
 
 

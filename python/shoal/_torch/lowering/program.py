@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..._front_end import Input, Traced, Variant
+from ..._front_end import Input, Source, Traced, Variant
 from ..._tensors import DTYPES, HOST, TensorType
 from ..recording import specs
 from ..recording.checks import PASSED
@@ -86,7 +86,7 @@ def lower(
         program = lowering.program
         gpus = {memory.number_of(each.device) for node in lowering.nodes for each in node.layouts}
         program.traced = Traced(
-            function.finish(lowering.state),
+            Source(function.finish(lowering.state)),
             lowering.state,
             max(gpus, default=HOST),
             frozenset(lowering.unchanged),
@@ -275,32 +275,3 @@ def as_array(number: Any) -> np.ndarray[Any, Any]:
     if isinstance(number, Literal):
         return number.array
     return np.array(number, np.float64 if isinstance(number, float) else np.int64)
-
-
-class Family:
-    """The program for one request, as its numbers change. One is compiled in until it does."""
-
-    def __init__(
-        self, numbers: Sequence[Any], rates: Sequence[int], changing: Sequence[int]
-    ) -> None:
-        """Rates are expected to change, each in its own way, and some others perhaps together."""
-        self.program: Program | None = None
-        # Numbers that have always been equal to each other are one argument.
-        firsts: dict[Any, int] = {}
-        self.varying = {slot: firsts.setdefault(numbers[slot], slot) for slot in changing}
-        self.varying |= {slot: slot for slot in rates}
-        self._first = self._last = list(numbers)
-
-    def admits(self, numbers: list[Any]) -> bool:
-        """Whether the program serves these numbers. If not, it is dropped for one that does."""
-        if numbers != self._last:
-            firsts: dict[Any, int] = {}
-            varying = {
-                slot: firsts.setdefault((self.varying.get(slot), type(now), first, now), slot)
-                for slot, (first, now) in enumerate(zip(self._first, numbers, strict=True))
-                if slot in self.varying or now != first
-            }
-            if varying != self.varying:
-                self.program, self.varying = None, varying
-            self._last = list(numbers)
-        return self.program is not None

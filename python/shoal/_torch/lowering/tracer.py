@@ -5,11 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
-from torch._decomp import decomposition_table
-from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..._user_code import refusal
+from .. import private
 from ..eager import outside_trace
 from ..recording.on_cuda import laid_out_as_by_cudnn
 from ..state.stand_ins import Layout
@@ -20,8 +18,8 @@ from .hlo import Number, Value
 from .table import LOWERINGS, UPDATES, literal
 
 aten = torch.ops.aten
-COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
-FAKE = FakeTensorMode(allow_non_fake_inputs=True, allow_fallback_kernels=False)
+COMPOSITE = private.DispatchKey.CompositeImplicitAutograd
+FAKE = private.FakeTensorMode(allow_non_fake_inputs=True, allow_fallback_kernels=False)
 # The arguments that an op writes although its schema does not say so.
 _HIDDEN_WRITES = {"native_batch_norm": (3, 4)}
 # Their fake kernels give other shapes than the real ones.
@@ -49,7 +47,7 @@ class _Float(Varying, float): ...
 class _Int(Varying, int): ...
 
 
-class Tracer(TorchDispatchMode):
+class Tracer(private.TorchDispatchMode):
     """Use it within `FAKE` and `text.writing()`. It is a mode only while an op is decomposed."""
 
     def __init__(self) -> None:
@@ -58,6 +56,8 @@ class Tracer(TorchDispatchMode):
         # Gives all seeds, and the place of that of the op which is being lowered.
         self.find_seed: Callable[[], tuple[Value, int]] = lambda: (hlo.iota([1], 0), 0)
         self.draws = 0
+        # Also those that keep their values, as under `pow_(1)`: other numbers would change them.
+        self.written: set[Cell] = set()
         # While activations are being recomputed: the tensors that this has made.
         self.recomputed: set[Cell] | None = None
 
@@ -87,7 +87,7 @@ class Tracer(TorchDispatchMode):
         return self.run(op, *each_tensor(self._as_fake, (args, kwargs)))
 
     def _as_fake(self, tensor: torch.Tensor) -> torch.Tensor:
-        if isinstance(tensor, FakeTensor) or not (cell := cell_of(tensor)):
+        if isinstance(tensor, private.FakeTensor) or not (cell := cell_of(tensor)):
             return tensor
         attach(fake := Layout.of(tensor).allocate(), cell)
         return fake
@@ -155,6 +155,7 @@ class Tracer(TorchDispatchMode):
         cell = self.cell(tensor)
         if cell.read().shape == value.shape:
             cell.write(value)
+            self.written.add(cell.root)
         else:
             # `out=` has resized it.
             attach(tensor, Cell(value))
@@ -192,7 +193,7 @@ class Tracer(TorchDispatchMode):
         if op.namespace == "aten" and op._schema.is_mutable:
             definition = getattr(aten, plain, None)
         else:
-            definition = decomposition_table.get(op) or op.decompose
+            definition = private.decomposition_table.get(op) or op.decompose
         with self:
             results = definition(*args, **kwargs) if definition else NotImplemented
         if results is NotImplemented:
@@ -208,7 +209,7 @@ class Tracer(TorchDispatchMode):
             raise _unsupported(op)
         # Copies of the layouts, which in-place views would change.
         before, after = args[0], out
-        if isinstance(as_list(out)[0] if as_list(out) else None, FakeTensor):
+        if isinstance(as_list(out)[0] if as_list(out) else None, private.FakeTensor):
             with outside_trace():
                 before, after = each_tensor(_layout_of, (before, after))
         last: list[Any] = [None, None]
@@ -246,7 +247,7 @@ class Tracer(TorchDispatchMode):
                 {"value": own.pop()} if name.startswith("addc") and len(own) == 4 else {}
             )
             # Not through the dispatcher, which would take a Varying for its present value.
-            overload = torch._C._jit_resolve_packet(packet._qualified_op_name, *own, **more)
+            overload = private.choose_overload(packet._qualified_op_name, *own, **more)
             results.append(self.run(getattr(packet, overload), own, more))
         return results if plain == name else None
 
@@ -304,7 +305,7 @@ def is_composite(op: Any) -> bool:
     """Autograd takes these apart before they come to a mode, unless it is out of the way."""
     if op.namespace == "prim":
         return False
-    return bool(torch._C._dispatch_has_kernel_for_dispatch_key(op.name(), COMPOSITE))
+    return bool(private.has_kernel(op.name(), COMPOSITE))
 
 
 @functools.cache

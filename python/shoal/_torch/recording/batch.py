@@ -1,24 +1,34 @@
 """The tensors among a call's arguments. Among several processes, the step sees them whole."""
 
 import contextlib
+import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from ..._arguments import setting_key
-from ..._batches import Division, with_length
+from ..._batches import Division, is_ragged, with_length
 from ..._engine import Engine
 from ..._front_end import Input
 from ..._processes import Processes
 from ..._tensors import HOST
+from ..._user_code import refusal
+from .. import private
 from ..state import memory, stand_ins
 from ..state.stand_ins import Layout
 from ..trees import children_of, flatten
 from .record import Part, Source
 
 _SETTINGS = frozenset({bool, int, float, str, bytes, type(None), torch.dtype, torch.device})
+
+
+class _Place(NamedTuple):
+    layout: Layout
+    number: int
+    # The first tensor on its storage.
+    first: int
 
 
 class Batch:
@@ -53,8 +63,9 @@ class Batch:
                     self.tensors.append(leaf)
                     self._names.append((root, name))
                 first = storages.setdefault(leaf.untyped_storage()._cdata, number)
-                key.append((Layout.of(leaf), number, first))
+                key.append(_Place(Layout.of(leaf), number, first))
         self._key = tuple(key)
+        self._kind = tuple(each[1:] if type(each) is _Place else each for each in key)
         devices = (memory.number_of(tensor.device) for tensor in self.tensors)
         self.device = max(devices, default=HOST)
 
@@ -66,7 +77,20 @@ class Batch:
 
     @property
     def key(self) -> Hashable:
-        return self._key, tuple((n, d.dim, *d.lengths) for n, d in self.divisions.items())
+        return (
+            self._key,
+            self.is_ragged,
+            tuple((n, d.dim, *d.lengths) for n, d in self.divisions.items()),
+        )
+
+    @property
+    def is_ragged(self) -> bool:
+        return is_ragged(self.divisions)
+
+    @property
+    def kind(self) -> Hashable:
+        """The key without the tensors' layouts."""
+        return self._kind
 
     @property
     def processes(self) -> Processes:
@@ -125,7 +149,7 @@ class Batch:
         )
 
     def whole_layout(self, number: int) -> Layout:
-        (dim, lengths), input = self.divisions[number], self._inputs[number]
+        (dim, lengths, _), input = self.divisions[number], self._inputs[number]
         device = memory.number_of(self.tensors[number].device)
         return memory.layout_of(with_length(input.type, dim, sum(lengths)), device, input.order)
 
@@ -133,7 +157,7 @@ class Batch:
     def installed(self) -> Iterator[None]:
         """Each of the user's tensors stands for the parts of all processes meanwhile."""
         own = {}
-        with torch._C.DisableTorchFunction():
+        with private.functions_off():
             for number, division in self.divisions.items():
                 tensor = self.tensors[number]
                 own[number] = stand_ins.reinterpret(tensor, tensor.shape, tensor.stride(), 0)
@@ -146,7 +170,7 @@ class Batch:
             yield
         finally:
             self.is_installed = False
-            with torch._C.DisableTorchFunction():
+            with private.functions_off():
                 for number, alias in own.items():
                     self.tensors[number].data = alias
 
@@ -160,24 +184,52 @@ class Batch:
         return self._parts.get(tensor.untyped_storage()._cdata)
 
     def whole_of(self, part: Part) -> Tensor:
+        """Of this process's length. A shorter row repeats its last element."""
         if id(part.tensor) not in self._gathered:
-            rows = part.tensor.movedim(part.division.dim, 0).cpu().contiguous()
+            dim, lengths, rests = part.division
+            rows = part.tensor.movedim(dim, 0).cpu().contiguous()
             own = rows.flatten().view(torch.uint8).numpy().tobytes() if rows.numel() else b""
             data = bytearray(self.processes.join_bytes("gathering a batch", own))
-            whole = torch.frombuffer(data, dtype=rows.dtype) if data else rows.new_empty(0)
-            whole = whole.view(sum(part.division.lengths), *rows.shape[1:])
-            self._gathered[id(part.tensor)] = whole.movedim(0, part.division.dim).to(
-                part.tensor.device
-            )
+            flat = torch.frombuffer(data, dtype=rows.dtype) if data else rows.new_empty(0)
+            shapes = [(length, *rest) for length, rest in zip(lengths, rests, strict=True)]
+            parts = map(Tensor.view, flat.split(list(map(math.prod, shapes))), shapes)
+            whole = torch.cat([_stretched(each, rows.shape) for each in parts])
+            self._gathered[id(part.tensor)] = whole.movedim(0, dim).to(part.tensor.device)
         return self._gathered[id(part.tensor)]
+
+    def agree_on(self, seen: Any) -> Any:
+        """If lengths differ, only the longest process has seen all tokens. None if there is no
+        such process, or this is no yes or no, which repeated elements would change."""
+        if not self.is_ragged:
+            return seen
+        is_longest = all(
+            rests[self.processes.index] == tuple(map(max, zip(*rests, strict=True)))
+            for *_, rests in self.divisions.values()
+        )
+        answers = self.processes.exchange(
+            "reading", seen if is_longest and type(seen) is bool else None
+        )
+        return next((each for each in answers if each is not None), None)
 
     def make_whole(self, tensor: Tensor) -> None:
         if part := self.part_of(tensor):
+            if part.division.is_ragged:
+                raise refusal(
+                    "this needs the batch as one tensor, but the processes' parts differ in "
+                    "length; pad all to one length"
+                )
             storage = tensor.untyped_storage()
             whole = next(
                 each for each in self._wholes.values() if each.untyped_storage() is storage
             )
             stand_ins.fill(storage, Layout.of(whole)).copy_(self.whole_of(part))
+
+
+def _stretched(part: Tensor, shape: Sequence[int]) -> Tensor:
+    for dim, size in enumerate(shape):
+        if dim and size != part.shape[dim]:
+            part = part.index_select(dim, torch.arange(size).clamp(max=part.shape[dim] - 1))
+    return part
 
 
 def _is_plain(leaf: Any) -> bool:

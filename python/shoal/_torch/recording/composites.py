@@ -8,8 +8,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._decomp import decomposition_table
 from torch.nn import functional
+
+from .. import private
 
 
 def _count(length: int, like: Tensor) -> Tensor:
@@ -48,7 +49,7 @@ def _grid_sample(
     if input.dim() != 4:
         return NotImplemented
     modes = functional.GRID_SAMPLE_INTERPOLATION_MODES, functional.GRID_SAMPLE_PADDING_MODES
-    sample = decomposition_table[torch.ops.aten.grid_sampler_2d.default]
+    sample = private.decomposition_table[torch.ops.aten.grid_sampler_2d.default]
     return sample(input, grid, modes[0][mode], modes[1][padding_mode], bool(align_corners))
 
 
@@ -82,8 +83,8 @@ def _embedding_bag(input: Tensor, weight: Tensor, offsets: Tensor | None, **opti
 
 
 COMPOSITES: dict[Any, Callable[..., Tensor]] = {
-    torch._weight_norm: _weight_norm,
-    torch._grouped_mm: _grouped_mm,
+    private.weight_norm: _weight_norm,
+    private.grouped_mm: _grouped_mm,
     torch.cdist: _cdist,
     torch.bilinear: _bilinear,
     functional.grid_sample: _grid_sample,

@@ -26,6 +26,8 @@ class Reading(NamedTuple):
     cone: "Cone"
     look: Callable[[dict[int, torch.Tensor]], Any]
     seen: Any
+    # Whether it has looked at rows whose lengths differ between processes.
+    is_ragged: bool
 
 
 class Cone:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..._processes import Processes
+from .. import private
 from ..lowering.program import Request
 from ..state import memory
 from ..state.run import Landing
@@ -95,5 +96,5 @@ def _by_storage(named: Iterable[tuple[str, Any]]) -> dict[int, str]:
         tensor.untyped_storage()._cdata: name
         for name, leaf in named
         if isinstance(tensor := leaf.tensor if type(leaf) is Item else leaf, Tensor)
-        and torch._C._has_storage(tensor)
+        and private.has_storage(tensor)
     }

@@ -52,15 +52,24 @@ class Fuser:
         groups = (group for group, _ in self._switched)
         return next((g for g in groups if any(each is parameter for each in g["params"])), None)
 
-    def _before_step(self, optimizer: optim.Optimizer, args: Any, kwargs: Any) -> None:
+    def _before_step(self, optimizer: optim.Optimizer, args: Any, kwargs: Any) -> Any:
         if getattr(current.recorder, "fuser", None) is not self:
-            return
+            return None
         if optimizer not in self.optimizers:
             self.optimizers.append(optimizer)
-        # With a closure, the gradients are yet to come.
-        self.is_stepping = not any((*args[1:], *kwargs.values()))
-        if type(optimizer) not in _STOCK or not self.is_stepping:
-            return
+        closure = next(filter(None, (*args[1:], *kwargs.values())), None)
+        if type(optimizer) not in _STOCK:
+            # With a closure, the gradients are yet to come.
+            self.is_stepping = closure is None
+            return None
+        # The optimizer would begin with it, but the choice of its form needs the gradients.
+        with torch.enable_grad():
+            loss = closure and closure()
+        self._switch(optimizer)
+        return closure and ((optimizer, lambda: loss), {})
+
+    def _switch(self, optimizer: optim.Optimizer) -> None:
+        self.is_stepping = True
         with outside_trace():
             for group in optimizer.param_groups:
                 stepped = [each for each in group["params"] if each.grad is not None]

@@ -1,8 +1,9 @@
 """Sees PyTorch's Python calls, some of which reach a tensor's memory without any ATen op."""
 
+import contextlib
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +13,14 @@ from torch.overrides import TorchFunctionMode
 
 from ..._exclusive import deliver_postponed, postponed
 from ..._user_code import is_frameworks
-from ..state import lazy
-from ..state.stand_ins import Unfilled
+from .. import private
+from ..eager import outside_trace
+from ..state import lazy, memory
+from ..state.stand_ins import Unfilled, current
 from ..trees import each_instance, instances
 from .bytecode import Item, is_check_of_alignment, is_only_returned
 from .composites import COMPOSITES
+from .flex import flex_attention
 
 if TYPE_CHECKING:
     from .recorder import Recorder
@@ -24,12 +28,12 @@ if TYPE_CHECKING:
 _Handler = Callable[[Any, Sequence[Any], dict[str, Any]], Any]
 _READING = "tolist __bool__ __complex__ __float__ __format__ __index__ __int__ __repr__"
 _TAKING_MEMORY = (
-    "__array__ __deepcopy__ __dlpack__ __reduce_ex__ apply_ map_ map2_ numpy "
+    "__array__ __dlpack__ __reduce_ex__ apply_ map_ map2_ numpy "
     "share_memory_ storage untyped_storage"
 )
 # PyTorch's C++ takes lengths out of their integer tensors without asking a mode.
 _READING_LENGTHS = (
-    *(torch.tensor_split, Tensor.tensor_split, torch._pad_packed_sequence),
+    *(torch.tensor_split, Tensor.tensor_split, private.pad_packed_sequence),
     *(torch.lstm, torch.gru, torch.rnn_tanh, torch.rnn_relu),
 )
 _ONLY_OURS = (), (Unfilled,), (Tensor,)
@@ -50,10 +54,10 @@ class PythonLevel(TorchFunctionMode):
             **dict.fromkeys(COMPOSITES, self._compose),
             **dict.fromkeys((torch.nn.functional.linear, torch.conv2d), self._multiply),
             Tensor.__cuda_array_interface__.__get__: self._take_memory,
+            Tensor.__deepcopy__: self._deep_copy,
             Tensor.data.__set__: self._set_data,
             Tensor.data_ptr: self._data_ptr,
             Tensor.item: self._item,
-            Tensor.backward: self._backward,
         }
 
     def __torch_function__(
@@ -76,6 +80,9 @@ class PythonLevel(TorchFunctionMode):
             self._reopen(args, kwargs)
         if handler := self._handlers.get(function):
             return handler(function, args, kwargs)
+        if type(function).__name__ == "FlexAttentionHOP":
+            with self:
+                return flex_attention(*args, **kwargs)
         return _plainly(function, args, kwargs)
 
     def _reopen(self, args: Sequence[Any], kwargs: Any) -> None:
@@ -87,7 +94,7 @@ class PythonLevel(TorchFunctionMode):
 
     def _read_lengths(self, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         def read(tensor: Tensor) -> Any:
-            with torch._C.DisableTorchFunction():
+            with private.functions_off():
                 if tensor.is_floating_point() or tensor.is_complex():
                     return tensor
             return self._recorder.look(_as_lengths, [tensor], {}, "reads lengths", can_guess=False)
@@ -127,6 +134,20 @@ class PythonLevel(TorchFunctionMode):
             self._recorder.expose(args[0])
         return _plainly(function, args, kwargs)
 
+    def _deep_copy(self, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        tensor, memo = args
+        with private.functions_off():
+            is_alone = memory.is_recordable(tensor) and not memory.other_users(tensor)
+            if (
+                is_alone
+                and not (tensor.requires_grad or vars(tensor))
+                and lazy.is_ours(type(tensor))
+            ):
+                return memo.setdefault(id(tensor), tensor.clone())
+        self._recorder.make_real([tensor], "copies a tensor with its storage")
+        with outside_trace():
+            return function(tensor, memo)
+
     def _construct(self, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         at = int(function is Tensor.new_tensor)
         if len(args) > at and type(args[at]) in (list, tuple) and instances(Tensor, args[at]):
@@ -142,7 +163,7 @@ class PythonLevel(TorchFunctionMode):
         """Other random numbers would flip the vectors' signs. PyTorch does this work anyway."""
         self._recorder.draws_eagerly = True
         try:
-            with torch._C.DisableTorchFunction():
+            with private.functions_off():
                 return function(*args, **kwargs)
         finally:
             self._recorder.draws_eagerly = False
@@ -164,11 +185,21 @@ class PythonLevel(TorchFunctionMode):
             self._recorder.reopen(new)
         return _plainly(function, args, kwargs)
 
-    def _backward(self, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        """Hooks and recomputation are the user's Python too, so this mode must stay on."""
-        options = dict(kwargs)
-        with self:
-            return torch.autograd.backward(args[0], options.pop("gradient", None), **options)
+    @contextlib.contextmanager
+    def in_backward_passes(self) -> Iterator[None]:
+        """Hooks and recomputation are the user's Python too, so this mode must be on for them."""
+        usual = getattr(*private.AUTOGRAD_ENGINE)
+
+        def run(*args: Any, **kwargs: Any) -> Any:
+            is_ours = current.recorder is self._recorder and self not in private.function_modes()
+            with self if is_ours else contextlib.nullcontext():
+                return usual(*args, **kwargs)
+
+        setattr(*private.AUTOGRAD_ENGINE, run)
+        try:
+            yield
+        finally:
+            setattr(*private.AUTOGRAD_ENGINE, usual)
 
 
 def _as_lengths(tensor: Tensor) -> Tensor:
@@ -183,7 +214,7 @@ def _caller() -> FrameType | None:
 
 
 def _plainly(function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-    with torch._C.DisableTorchFunctionSubclass():
+    with private.subclasses_off():
         return function(*args, **kwargs)
 
 

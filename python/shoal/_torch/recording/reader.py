@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ..._errors import TraceError
 from ..._user_code import refusal
+from .. import private
 from ..eager import outside_trace
 from ..state import lazy, memory, stand_ins
 from ..trees import each_instance, instances
@@ -43,7 +44,9 @@ class Reader:
             ids = self._ids_of(tensors)
             cone = None if ids is None else cone_of(session.record, ids)
             if ids is not None and cone and not self._is_abstract(cone):
-                return self._look_on_host(cone, ids, look, reason)
+                seen = self._look_on_host(cone, ids, look, reason)
+                if seen is not None or not self._is_ragged(cone):
+                    return seen
             if not any(map(self._is_unreal, _dense_parts(tensors))):
                 session.cannot_skip(reason)
                 return look(tensors)
@@ -63,12 +66,17 @@ class Reader:
 
         session = self._session
         session.looked_at.update(session.record.sources[index].id for index in cone.sources)
-        seen = look_at(session.evaluate(cone))
+        seen, is_ragged = look_at(session.evaluate(cone)), self._is_ragged(cone)
+        seen = session.batch.agree_on(seen) if is_ragged else seen
         if not cone.is_constant:
-            session.readings.append(Reading(cone, look_at, seen))
+            session.readings.append(Reading(cone, look_at, seen, is_ragged))
         if cone.sources:
             session.note_read(reason)
         return seen
+
+    def _is_ragged(self, cone: Cone) -> bool:
+        parts = (self._session.record.sources[index].part for index in cone.sources)
+        return any(part and part.division.is_ragged for part in parts)
 
     def _ids_of(self, tensors: Sequence[Tensor]) -> list[int] | None:
         if not all(map(memory.is_recordable, tensors)):
@@ -124,7 +132,7 @@ class Reader:
 
         def run(*args: Any, **kwargs: Any) -> Any:
             """Some kernels keep what their backward op needs only if gradients are on."""
-            with torch.set_grad_enabled(has_grad), torch._C._AutoDispatchBelowADInplaceOrView():
+            with torch.set_grad_enabled(has_grad), private.below_autograd():
                 return op(*args, **kwargs)
 
         if not only_reads:

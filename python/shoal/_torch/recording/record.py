@@ -14,6 +14,7 @@ import torch
 from ..._batches import Division
 from ..._tensors import from_dlpack
 from ..._user_code import Place
+from .. import private
 from ..state import memory
 from ..state.stand_ins import Layout, reinterpret
 from ..trees import instances
@@ -46,7 +47,7 @@ class Literal:
 
     def __init__(self, tensor: torch.Tensor) -> None:
         self.tensor = tensor
-        self.array = from_dlpack(torch._C._to_dlpack(tensor))
+        self.array = from_dlpack(private.to_dlpack(tensor))
         self._key = self.array.shape, self.array.dtype, self.array.tobytes()
 
     def __eq__(self, other: object) -> bool:
@@ -74,6 +75,8 @@ class Node:
         self.outputs: list[Output] = [
             each for each in instances(Output, self.spec.results) if each.kind is not Kind.SAME
         ]
+        # Among its parent's children.
+        self.key: Any = None
         self.first_id = 0
         self.layouts = [output.layout for output in self.outputs]
         # A view's root is the tensor that owns its storage.
@@ -185,7 +188,7 @@ class Record:
         node = self.node.children.get(key)
         if node is None:
             node = self.node.children[key] = Node(spec=Spec(Output(Kind.FRESH, layout)))
-            node.first_id, node.roots, node.index = id, [id], len(self.sources)
+            node.key, node.first_id, node.roots, node.index = key, id, [id], len(self.sources)
         self.append(node)
         alias = reinterpret(tensor, layout.shape, layout.strides, 0)
         self.sources.append(source := Source(alias, tensor, id, was_agreed, part))
@@ -212,7 +215,7 @@ class Record:
 
     def branch(self, key: Any, node: Node) -> Node:
         """Adds a way on from the present op."""
-        node.first_id, node.index = len(self.roots), len(self.seed_places)
+        node.key, node.first_id, node.index = key, len(self.roots), len(self.seed_places)
         for id, output in enumerate(node.outputs, node.first_id):
             is_view = output.kind in (Kind.VIEW, Kind.REVIEWED)
             node.roots.append(self.roots[node.ids[output.source]] if is_view else id)

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import sys
 import weakref
 from collections.abc import Iterator, Sequence
 from types import CodeType
@@ -9,9 +10,9 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..._user_code import current_place, refusal
+from .. import private
 from ..lowering.tracer import COMPOSITE, is_composite, name_of, plain_name_of
 from ..state import lazy, memory, stand_ins
 from ..state.stand_ins import Layout, Unfilled, current, reinterpret
@@ -32,6 +33,7 @@ aten = torch.ops.aten
 _INDEXING = frozenset({"index", "index_put", "_index_put_impl"})
 _LEAST_INT, _MOST_INT = -(1 << 63), (1 << 63) - 1
 _SHARED = "writes memory that NumPy shares"
+_MOST_SPECS = 100_000
 _specs: dict[Any, Spec] = {}
 
 
@@ -39,7 +41,7 @@ class _NotRecordableError(Exception):
     """A tensor is of a kind that no program takes."""
 
 
-class Recorder(TorchDispatchMode):
+class Recorder(private.TorchDispatchMode):
     supports_higher_order_operators = True
 
     def __init__(self, session: Session, code: CodeType | None) -> None:
@@ -77,22 +79,26 @@ class Recorder(TorchDispatchMode):
     def recording(self) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             enter = stack.enter_context
-            stack.callback(torch._C._set_only_lift_cpu_tensors, torch._C._only_lift_cpu_tensors())
-            torch._C._set_only_lift_cpu_tensors(True)
+            stack.callback(private.set_lifts_only_on_cpu, private.lifts_only_on_cpu())
+            private.set_lifts_only_on_cpu(True)
             # The cache of an autocast around the call would keep stand-ins alive.
             torch.clear_autocast_cache()
             stack.callback(torch.clear_autocast_cache)
             enter(plain_kernels())
+            if "torch._dynamo" in sys.modules:
+                # What the step would have PyTorch compile is ours to record.
+                enter(torch.compiler.set_stance("force_eager"))
             enter(torch.autograd.set_multithreading_enabled(False))
             stack.callback(setattr, current, "recorder", None)
             current.recorder = self
             enter(self.fuser.watching())
             enter(self)
+            enter(self.python_level.in_backward_passes())
             enter(self.python_level)
             yield
 
     def expose(self, tensor: Tensor) -> None:
-        with torch._C.DisableTorchFunction():
+        with private.functions_off():
             storage = tensor.untyped_storage()
         self._exposed[storage._cdata] = storage
 
@@ -104,7 +110,7 @@ class Recorder(TorchDispatchMode):
             kind.__torch_dispatch__ is not Tensor.__torch_dispatch__ for kind in types
         ):
             return NotImplemented
-        with torch._C.DisableTorchFunction():
+        with private.functions_off():
             handler = self._handlers.get(id(op))
             if handler is None:
                 handler = self._handlers[id(op)] = self._choose_handler(op)
@@ -121,7 +127,7 @@ class Recorder(TorchDispatchMode):
                     return self._reader.run_eagerly(op, args, kwargs, str(error), Spec())
 
     def _choose_handler(self, op: Any) -> Any:
-        if isinstance(op, torch._ops.HigherOrderOperator):
+        if isinstance(op, private.HigherOrderOperator):
             raise refusal(f"Shoal cannot run {op.name()}; write this with plain ops")
         if op.namespace in ("c10d", "_c10d_functional"):
             raise refusal("write the step for one device, without torch.distributed or DDP")
@@ -258,9 +264,12 @@ class Recorder(TorchDispatchMode):
         self._is_foreach = numbers is not None and name.startswith("_foreach_")
         self._encode(args, key, tensors, numbers)
         if kwargs:
+            if (device := kwargs.get("device")) and device.type == "cpu":
+                # A real tensor drops the index of "cpu:0", and a fake one would not.
+                kwargs = kwargs | {"device": torch.device("cpu")}
             key += kwargs
             self._encode(kwargs.values(), key, tensors, numbers)
-        backward = torch._C._current_autograd_node()
+        backward = private.autograd_node()
         is_recomputed = backward is not None and torch.is_grad_enabled()
         tf32_kinds = on_cuda.tf32_kinds() if self.gpu else ()
         whole_key = *key, is_recomputed, tf32_kinds
@@ -297,7 +306,7 @@ class Recorder(TorchDispatchMode):
             )
         record.append(node)
         if backward is None:
-            self._forward_nodes.setdefault(torch._C._autograd._get_sequence_nr() - 1, node)
+            self._forward_nodes.setdefault(private.next_autograd_number() - 1, node)
         else:
             session.forward_start = len(record.stand_ins)
         return self._make_results(node, tensors)
@@ -333,6 +342,8 @@ class Recorder(TorchDispatchMode):
             {name: encode(each, takes_numbers) for name, each in kwargs.items()},
         )
         if (key := tuple(outline)) not in _specs:
+            if len(_specs) > _MOST_SPECS:
+                _specs.clear()
             args, kwargs = each_instance(torch.Generator, lambda _: None, (args, kwargs))
             _specs[key] = specs.infer(op, args, kwargs, layouts)
         node = Node(op, arguments, _specs[key])

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .. import private
 from ..state.stand_ins import current
 from .attention import attend
 
@@ -61,11 +62,11 @@ def plain_kernels() -> Iterator[None]:
     places = [("scaled_dot_product_attention", "AutogradCPU")]
     places += [(name, "AutogradCUDA") for name in REPLACEMENTS if torch.cuda.is_available()]
     with contextlib.ExitStack() as stack:
-        stack.callback(torch._C._set_cudnn_enabled, torch._C._get_cudnn_enabled())
-        stack.callback(torch._C._set_mkldnn_enabled, torch._C._get_mkldnn_enabled())
-        torch._C._set_cudnn_enabled(False)
-        torch._C._set_mkldnn_enabled(False)
-        library = stack.enter_context(torch.library._scoped_library("aten", "IMPL"))
+        stack.callback(private.set_cudnn, private.uses_cudnn())
+        stack.callback(private.set_mkldnn, private.uses_mkldnn())
+        private.set_cudnn(False)
+        private.set_mkldnn(False)
+        library = stack.enter_context(private.scoped_library("aten", "IMPL"))
         with warnings.catch_warnings(action="ignore"):
             for name, key in places:
                 library.impl(name, _while_tracing(name, key), key, with_keyset=True)

@@ -10,13 +10,16 @@ import torch
 from torch import Tensor
 
 from ..._arguments import name_arguments
+from ..._collector import collector_paused
 from ..._engine import Engine
 from ..._errors import ShoalError
 from ..._exclusive import deliver_postponed, uninterrupted
 from ..._front_end import Arguments, Course
+from ..._tensors import digest
 from ..._user_code import briefly_at, current_place, refusal
+from .. import private
 from ..eager import outside_trace
-from ..lowering.program import Family, Program, Request, lower
+from ..lowering.program import Program, Request, as_array, lower
 from ..state import lazy, memory, stand_ins
 from ..state.run import Landing, Run
 from ..state.stand_ins import Unfilled
@@ -24,8 +27,10 @@ from ..state.survey import Survey
 from . import landings as _landings
 from .batch import Batch
 from .cones import Cone, Reading, cone_of
+from .numbers import Family
 from .optimizers import Fuser
 from .record import Check, Node, Record
+from .tree import Tree
 
 # A peek repeats work, and ending a program moves all activations to the next.
 _MOST_PEEKS = 2
@@ -50,15 +55,15 @@ class Session:
         function: Callable[..., Any],
         arguments: Arguments,
         engine: Engine,
-        root: Node,
+        tree: Tree,
         batch: Batch,
         course: Course,
         guess: float | None = None,
     ) -> None:
         """With a `guess` nothing runs, and that stands for each value that is not known."""
-        self.record, self.course, self.guess, self.fuser = Record(root), course, guess, Fuser()
+        self.record, self.course, self.guess, self.fuser = Record(tree.root), course, guess, Fuser()
         self._function, self._arguments, self._engine = function, arguments, engine
-        self._root, self.batch = root, batch
+        self._tree, self.batch = tree, batch
         self.programs: list[Program] = []
         self.endings: list[Ending] = []
         # For skipping this Python next time: why that cannot be, and what it would have to redo.
@@ -117,7 +122,7 @@ class Session:
         return self.record.add_source(tensor, self.has_peers and memory.is_agreed(tensor), part)
 
     def reopen(self, tensor: Tensor) -> None:
-        with torch._C.DisableTorchFunction(), torch._C._DisableTorchDispatch():
+        with private.functions_off(), private.dispatch_off():
             lazy.reopen(tensor)
         self._opened[id(tensor)] = tensor
 
@@ -127,6 +132,8 @@ class Session:
             and not tensor.requires_grad
             and tensor.layout == torch.strided
             and not self.batch.holds(tensor)
+            # Its rows may be a table of positions, of which each process wants its own number.
+            and not self.batch.is_ragged
             and not self.record.buffer_of(tensor)
             and not stand_ins.has_no_memory(tensor)
         )
@@ -228,14 +235,15 @@ class Session:
         return self._run(program, list(landings.values()))
 
     def _family_for(self, request: Request) -> Family:
-        record = self.record
-        key = record.key_for(request)
-        if key not in record.node.cache:
-            rates = [slot for slot, (_, name, _) in self.hyperparameters.items() if name == "lr"]
-            record.node.cache[key] = Family(record.numbers, rates, record.changing)
-        family: Family = record.node.cache[key]
-        return family
+        rates = [slot for slot, (_, name, _) in self.hyperparameters.items() if name == "lr"]
+        own: set[int] = set()
+        if self.batch.is_ragged:
+            marks = [digest(as_array(each))[:8] for each in self.record.numbers]
+            everyone = self.batch.processes.exchange("comparing numbers", marks)
+            own = {at for at, each in enumerate(zip(*everyone, strict=False)) if len(set(each)) > 1}
+        return self._tree.family_for(self.record, request, rates, own)
 
+    @collector_paused()
     def _program_for(
         self,
         request: Request,
@@ -272,11 +280,9 @@ class Session:
                 n: dim for n, s in enumerate(sources) if (dim := self.batch.dim_of(s)) is not None
             }
             program.variant = engine.compile(
-                program.traced, run.inputs(), dims, program.traced.state
+                program.traced, run.inputs(), dims, program.traced.state, self.batch.is_ragged
             )
             family.program = program
-            if not request.is_peek and self._ended_by is None:
-                engine.count_trace()
         assert family.program is not None
         self.programs.append(family.program)
         self.course.programs.append(family.program.variant)
@@ -292,7 +298,7 @@ class Session:
         return run
 
     def _start_anew(self) -> None:
-        record, self.record = self.record, Record(self._root)
+        record, self.record = self.record, Record(self._tree.root)
         record.release()
         self.looked_at, self._evaluated, self.forward_start, self._peeks = set(), ([], {}), 0, 0
         self.hyperparameters = {}
@@ -351,7 +357,7 @@ class Session:
                         values = cone.evaluate(lambda _: torch.empty(0), record.numbers)
                         stand_ins.fill(storage, record.layouts[root]).copy_(values[root])
             record.release()
-            self.record, self.hyperparameters = Record(self._root), {}
+            self.record, self.hyperparameters = Record(self._tree.root), {}
             for reference_to_tensor in record.stand_ins:
                 tensor = reference_to_tensor()
                 if type(tensor) is Unfilled and not stand_ins.has_no_memory(tensor):

@@ -71,10 +71,10 @@ def infer(op: Any, args: Sequence[Any], kwargs: dict[str, Any], layouts: Sequenc
         args, kwargs = each_tensor(lambda _: make(next(remaining)), (args, kwargs))
         fakes = instances(torch.Tensor, (args, kwargs))
         try:
-            tracer, before = Tracer(), []
+            tracer = Tracer()
             for fake in fakes:
-                before.append(function.add_argument(text.Type(tuple(fake.shape), fake.dtype), ""))
-                attach(fake, Cell(Value(before[-1])))
+                name = function.add_argument(text.Type(tuple(fake.shape), fake.dtype), "")
+                attach(fake, Cell(Value(name)))
             out = tracer.run(op, args, kwargs)
             # Views are lowered, and element types judged, only when they are read.
             for tensor in instances(torch.Tensor, as_list(out)):
@@ -92,7 +92,7 @@ def infer(op: Any, args: Sequence[Any], kwargs: dict[str, Any], layouts: Sequenc
                 for number, fake in enumerate(fakes)
                 if not is_view
                 and Layout.of(fake) == layouts[number]
-                and tracer.read(fake).name != before[number]
+                and tracer.cell(fake).root in tracer.written
             ),
             tracer.draws > 0,
             tuple((numbers[id(indices)], bounds) for indices, bounds in checks),

@@ -7,6 +7,7 @@ is a setting.
 
 import contextlib
 import json
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from ..._arguments import Distinct
 from ..._checkpoint import StoredTensors
 from ..._engine import Engine
 from ..._front_end import Saved
+from .. import private
 from ..lowering.program import SEEDS
 from . import lazy, memory
 from .encoding import UnencodableError, encode
@@ -35,6 +37,8 @@ class Keeper:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._first_marks: dict[str, Any] | None = None
+        # The first call's objects. Other arguments are made for each call, as a batch is.
+        self._holders: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._loader: Loader | None = None
         self._restored: set[str] = set()
 
@@ -48,8 +52,11 @@ class Keeper:
             self._loader.finish(survey)
             self._restored |= self._loader.restored_attributes
             self._loader = None
+        for holder in (each.holder for each in survey.attributes.values()):
+            with contextlib.suppress(TypeError):
+                self._holders[id(holder)] = holder
         if self._first_marks is None:
-            with torch._C.DisableTorchFunction():
+            with private.functions_off():
                 self._first_marks = {
                     name: _mark(survey, each) for name, each in survey.attributes.items()
                 }
@@ -74,7 +81,7 @@ class Keeper:
                 tensors[id(tensor)] = Saved(name, role, memory.type_of(tensor), value)
             return tensors[id(tensor)].name
 
-        with torch._C.DisableTorchFunction():
+        with private.functions_off():
             named_state = self._engine.options.state or ()
             for found in survey.tensors:
                 if (
@@ -99,9 +106,15 @@ class Keeper:
             }
         return [*tensors.values(), *self._seeds()], json.dumps(objects)
 
+    def _lasts(self, holder: Any) -> bool:
+        can_tell = hasattr(holder, "__weakref__") and not isinstance(holder, torch.nn.Module)
+        return not can_tell or id(holder) in self._holders
+
     def _encode_attributes(self, survey: Survey, name_of: Any) -> dict[str, Any]:
         encoded, first = {}, self._first_marks or {}
         for name, attribute in survey.attributes.items():
+            if not self._lasts(attribute.holder):
+                continue
             mark, old = _mark(survey, attribute), first.get(name)
             if mark is None or (mark == old and name not in self._restored):
                 continue

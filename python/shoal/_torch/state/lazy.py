@@ -21,6 +21,7 @@ from ..._exclusive import LOCK, uninterrupted
 from ..._pool import InPool
 from ..._resident import Resident, Zeros
 from ..._tensors import HOST
+from .. import private
 from ..eager import outside_trace
 from ..trees import instances
 from . import memory, stand_ins
@@ -39,8 +40,8 @@ class _InRanks:
         if current.recorder is not None:
             return current.recorder.python_level.call(function, types, args, kwargs or {})
         if stand_ins.needs_values(function):
-            torch.utils._pytree.tree_map_only(_InRanks, fetch, (args, kwargs))
-        with torch._C.DisableTorchFunctionSubclass():
+            private.tree_map_only(_InRanks, fetch, (args, kwargs))
+        with private.subclasses_off():
             return function(*args, **(kwargs or {}))
 
     # These look at the class before they touch the values.
@@ -91,7 +92,7 @@ def _stub(resident: Resident, device: torch.device) -> torch.Tensor:
     with torch.inference_mode(False):
         filler = _filler(dtype, device).untyped_storage()[:]
         stub = stand_ins.fill(filler, Layout(shape, (0,) * len(shape), dtype, device))
-    torch._C._set_neg(stub, True)
+    private.set_negative_bit(stub, True)
     return stub
 
 
@@ -116,7 +117,7 @@ def _watch_native_code() -> torch.library.Library:
 
 
 def _fetch_first(op: Any, *args: Any, **kwargs: Any) -> Any:
-    with torch._C.DisableTorchFunction():
+    with private.functions_off():
         for tensor in instances(torch.Tensor, args):
             if reference := getattr(tensor.untyped_storage(), "shoal_owner", None):
                 owner = reference()
@@ -127,16 +128,16 @@ def _fetch_first(op: Any, *args: Any, **kwargs: Any) -> Any:
                     )
                 (current.recorder.reopen if current.recorder else fetch)(owner)
                 tensor.data = owner
-        with torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.Negative, True):
+        with private.excluding_key(private.DispatchKey.Negative, True):
             return op(*args, **kwargs)
 
 
 def hand_over(tensor: torch.Tensor, resident: Resident, device: int | None = None) -> torch.Tensor:
     """By default it claims to be where it was."""
-    with torch._C.DisableTorchFunction():
+    with private.functions_off():
         if tensor.is_meta:
             stub = _stub(resident, torch.device("cpu")).requires_grad_(tensor.requires_grad)
-            torch._C._swap_tensor_impl(tensor, stub)
+            private.swap(tensor, stub)
             unplaced[tensor] = True
         else:
             place = tensor.device if device is None else memory.torch_device(device)
@@ -187,8 +188,7 @@ def read_into(tensor: torch.Tensor, resident: Resident) -> torch.Tensor:
     if isinstance(home, InPool) and (tensor.is_cpu or home.pool.gpus is memory.GPUS):
         home.read_into(memory.view_of(tensor))
         return tensor
-    array = home.read()
-    return tensor.copy_(torch.from_numpy(array.view(f"u{array.itemsize}")).view(tensor.dtype))
+    return tensor.copy_(memory.tensor_of(home.read()))
 
 
 def whole_copy(tensor: torch.Tensor) -> torch.Tensor:
@@ -200,3 +200,12 @@ def whole_copy(tensor: torch.Tensor) -> torch.Tensor:
 def place(tensor: torch.Tensor, device: int) -> None:
     if unplaced.pop(tensor, None) and device != HOST:
         hand_over(tensor, tensor.__dict__[_RESIDENT], device)
+
+
+def move(tensor: torch.Tensor, device: torch.device) -> None:
+    """As a module's `to` does, but one that lies in files or ranks stays there."""
+    if resident := resident_of(tensor):
+        if unplaced.pop(tensor, None):
+            hand_over(tensor, resident, memory.number_of(device))
+    elif tensor.device != device:
+        tensor.data = tensor.data.to(device)

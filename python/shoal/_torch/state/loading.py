@@ -8,16 +8,18 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..._checkpoint import StoredTensors
+from ..._checkpoint import StoredTensors, pieces_of
 from ..._engine import Engine
 from ..._errors import ShoalError
 from ..._exclusive import uninterrupted
+from ..._pieces import Pieces
 from ..._resident import Resident, find_stored
+from .. import private
 from ..lowering.program import SEEDS
-from . import lazy, memory
+from . import lazy, memory, pretrained
 from .encoding import decode
 from .stand_ins import Layout
-from .survey import Found, Kind, Survey
+from .survey import Kind, Survey
 
 # How a group runs, and not what it computes.
 _RUNNING_OPTIONS = ("foreach", "fused", "capturable")
@@ -28,7 +30,10 @@ class Loader:
 
     def __init__(self, stored: StoredTensors, engine: Engine) -> None:
         self._stored, self._engine = stored.by_name, engine
-        self._is_complete = bool(stored.objects)
+        self._is_complete, self._is_checkpoint = bool(stored.objects), stored.is_checkpoint
+        # By a tensor's id: what a library's model takes from its files, and need not find there.
+        self._converted: dict[int, Pieces] = {}
+        self._optional: set[int] = set()
         objects = json.loads(stored.objects) if stored.objects else _objects_in_names(stored)
         self._optimizers: dict[str, Any] = objects["optimizers"]
         self._schedulers: dict[str, Any] = objects.get("schedulers", {})
@@ -49,6 +54,14 @@ class Loader:
         self.restored_attributes: set[str] = set()
 
     def start(self, survey: Survey) -> None:
+        modules = () if self._is_checkpoint else survey.modules
+        models = [each for _, module in modules for each in pretrained.models_in(module)]
+        for model in models:
+            self._converted |= pretrained.find_weights(model, self._stored)
+            self._optional |= pretrained.may_be_new(model)
+            if self._converted and all(name.startswith("base_model.") for name in self._stored):
+                # The files are an adapter's.
+                self._optional.update(id(each) for each in model.parameters() if not each.is_meta)
         if not self._plan_weights(survey):
             raise ShoalError(
                 "the step has no model to load it into; give `load` the step's arguments"
@@ -57,6 +70,8 @@ class Loader:
         if self._optimizers and survey.optimizers:
             self._refuse_rest(self._optimizers, "optimizer")
         self._actions.append(self._restore_generator)
+        for model in models:
+            self._actions.append(functools.partial(pretrained.start_the_rest, model, self._done))
         self._act()
 
     def finish(self, survey: Survey) -> None:
@@ -73,7 +88,7 @@ class Loader:
         self._act()
 
     def _act(self) -> None:
-        with uninterrupted(), torch._C.DisableTorchFunctionSubclass(), torch.no_grad():
+        with uninterrupted(), private.subclasses_off(), torch.no_grad():
             for action in self._actions:
                 action()
         self._actions.clear()
@@ -91,8 +106,13 @@ class Loader:
             tensor, kind = found.tensor, found.context.kind
             if kind in (Kind.OPTIMIZER_STATE, Kind.GRADIENT) or id(tensor) in self._done:
                 continue
-            name = next((each for each in _names(survey, found) if each in self._stored), None)
+            names = found.name, *map(survey.short_name, found.aliases)
+            name = next((each for each in names if each in self._stored), None)
+            if name is None and id(tensor) in self._converted:
+                name = found.name
             if name is None:
+                if id(tensor) in self._optional:
+                    continue
                 if kind is Kind.PARAMETER or (kind is Kind.BUFFER and self._is_complete):
                     raise ShoalError(
                         f"the checkpoint is of another model: it lacks {found.name}, and its own "
@@ -102,9 +122,8 @@ class Loader:
             count += 1
             self._device = tensor.device if tensor.is_cuda else self._device
             # A cache may have grown, and is then replaced below.
-            if kind is Kind.PARAMETER or name not in survey.attributes:
-                match = find_stored(self._stored, name, memory.type_of(tensor))
-                assert match is not None
+            if kind is Kind.PARAMETER or name not in survey.attributes or not self._is_checkpoint:
+                match = self._match(name, tensor)
                 self._actions.append(
                     functools.partial(self._load_weight, tensor, match, f"{name}.grad")
                 )
@@ -116,6 +135,20 @@ class Loader:
             self._attributes[name] = {"tensor": name}
             self._unclaimed.remove(name)
         return count
+
+    def _match(self, name: str, tensor: Tensor) -> Resident:
+        """A model's files may have other floats than the model, but a checkpoint must be exact."""
+        type, pieces = memory.type_of(tensor), self._converted.get(id(tensor))
+        stored = Resident(name, pieces.type, pieces) if pieces else self._stored[name]
+        are_floats = (
+            tensor.is_floating_point() and memory.TORCH_DTYPES[stored.type.dtype].is_floating_point
+        )
+        if are_floats and not self._is_checkpoint and stored.type.dtype != type.dtype:
+            pieces = pieces_of(stored).cast(type.dtype)
+            stored = Resident(name, pieces.type, pieces)
+        match = find_stored({name: stored}, name, type)
+        assert match is not None
+        return match
 
     def _plan_objects(self, survey: Survey) -> None:
         for name, optimizer in survey.optimizers:
@@ -240,16 +273,6 @@ class Loader:
             decode(self._generators[processes.index], torch.default_generator, self._tensor_for)
         elif not self._is_complete and SEEDS in self._stored:
             torch.manual_seed(hash((*self._stored[SEEDS].read().tolist(), processes.index)))
-
-
-def _names(survey: Survey, found: Found) -> Iterator[str]:
-    """A Hugging Face file may hold the model without its head, and so without the prefix."""
-    names = [found.name, *map(survey.short_name, found.aliases)]
-    yield from names
-    for _, module in survey.modules:
-        if prefix := getattr(module, "base_model_prefix", None):
-            yield from (name.removeprefix(f"{prefix}.") for name in names)
-            yield from (f"{prefix}.{name}" for name in names)
 
 
 def _objects_in_names(stored: StoredTensors) -> dict[str, Any]:

@@ -7,7 +7,8 @@ import torch
 
 from ... import _native
 from ..._lent import Lent
-from ..._tensors import DTYPES, HOST, Order, TensorType
+from ..._tensors import DTYPES, HOST, HostArray, Order, TensorType
+from .. import private
 from .stand_ins import Layout
 
 TORCH_DTYPES = {dtype: getattr(torch, dtype.name) for dtype in DTYPES.values()}
@@ -64,7 +65,11 @@ def layout_of(type: TensorType, device: int, order: Order) -> Layout:
 
 
 def view_of(tensor: torch.Tensor) -> _native.View:
-    return _native.View(torch._C._to_dlpack(tensor))
+    return _native.View(private.to_dlpack(tensor))
+
+
+def tensor_of(array: HostArray) -> torch.Tensor:
+    return torch.from_numpy(array.view(f"u{array.itemsize}")).view(TORCH_DTYPES[array.dtype])
 
 
 def addresses_of(tensor: torch.Tensor) -> np.ndarray[Any, Any]:
@@ -84,7 +89,7 @@ def other_users(tensor: torch.Tensor) -> int:
     """How many other tensors share its storage."""
     storage = tensor.untyped_storage()
     # `storage` itself counts too.
-    return int(torch._C._storage_Use_Count(storage._cdata)) - 2
+    return int(private.count_users(storage._cdata)) - 2
 
 
 def is_agreed(tensor: torch.Tensor) -> bool:

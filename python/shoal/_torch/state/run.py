@@ -90,6 +90,7 @@ class Run:
     def start(self, engine: Engine) -> Binding:
         sources = [self._sources[number] for number in range(len(self._program.sources))]
         divisions = {number: each.part.division for number, each in enumerate(sources) if each.part}
+        engine.negotiate(self._program.variant, divisions)
         engine.load(self._program.variant, self)
         with uninterrupted():
             results, binding = engine.run(self._program.variant, self, self.inputs(), divisions)

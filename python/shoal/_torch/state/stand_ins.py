@@ -8,15 +8,13 @@ import threading
 from typing import Any, NamedTuple
 
 import torch
-from torch.optim.optimizer import _foreach_supported_types as _optimizer_types
-from torch.utils._foreach_utils import _foreach_supported_types
 
 from ..._errors import ShoalError
 from ..._exclusive import LOCK
+from .. import private
 from ..eager import outside_trace
 
-# A view by sizes, strides and an offset from the tensor's own, with no check of the storage's size.
-reinterpret = torch._C._dynamo.guards._reinterpret_tensor
+reinterpret = private.reinterpret
 
 _PROPERTIES = (
     "shape dtype device layout ndim requires_grad grad grad_fn is_leaf is_cuda is_cpu is_meta "
@@ -96,11 +94,11 @@ class Unfilled(torch.Tensor):
             return current.recorder.python_level.call(function, types, args, kwargs or {})
         if needs_values(function):
             with LOCK:
-                if not torch.utils._pytree.tree_all(_is_filled, (args, kwargs)):
+                if not private.tree_all(_is_filled, (args, kwargs)):
                     raise ShoalError(
                         "this tensor has no values: the call that was to compute it has failed"
                     )
-        with torch._C.DisableTorchFunctionSubclass():
+        with private.subclasses_off():
             return function(*args, **(kwargs or {}))
 
 
@@ -110,8 +108,8 @@ def _is_filled(value: Any) -> bool:
 
 def allow_foreach(kind: type) -> None:
     """PyTorch then takes the same path as for a plain tensor."""
-    _foreach_supported_types.append(kind)
-    _optimizer_types.append(kind)
+    private.foreach_types.append(kind)
+    private.optimizer_foreach_types.append(kind)
 
 
 allow_foreach(Unfilled)

@@ -17,6 +17,7 @@ import torch
 from torch import nn, optim
 
 from ..._arguments import Distinct
+from .. import private
 from ..trees import MAX_ENTRIES
 from . import scope
 
@@ -43,6 +44,8 @@ class Context(NamedTuple):
     # The function's parameter, or the variable, that led here.
     root: str
     is_in_arguments: bool = False
+    # The outermost object among the arguments that has led here.
+    holder: Any = None
 
     @property
     def parameter(self) -> str | None:
@@ -66,6 +69,7 @@ class Attribute(NamedTuple):
     key: str
     # For a variable: whether the step assigns to it.
     is_own: bool = True
+    holder: Any = None
 
 
 class Survey:
@@ -82,7 +86,7 @@ class Survey:
         self._deferred: list[Callable[[], object]] = []
         self._module_depth = 0
 
-        with torch._C.DisableTorchFunction():
+        with private.functions_off():
             self._visit_function(function, is_step=True)
             self._hold(dict(named), "", Context(Kind.ARGUMENT, "", is_in_arguments=True))
             # Names come from the arguments if they can, and optimizers need their models.
@@ -145,7 +149,7 @@ class Survey:
             self._stores[prefix] = store
         for key in keys:
             if key in store:
-                attribute = Attribute(store, key, own is None or key in own)
+                attribute = Attribute(store, key, own is None or key in own, context.holder)
                 self._attributes.setdefault(f"{prefix}{key}", attribute)
         self._hold(store, prefix, context, keys)
 
@@ -187,6 +191,9 @@ class Survey:
                 self._hold(dict(enumerate(value)) if is_sequence else value, f"{name}.", context)
         elif isinstance(value, types.FunctionType | types.MethodType | functools.partial):
             self._visit_function(value)
+        elif type(value).__module__ == "shoal":
+            # Of another step, only its function is the user's.
+            self._visit(getattr(value, "__wrapped__", None), name, context)
         elif hasattr(value, "__dict__") and not isinstance(
             value, type | types.ModuleType | enum.Enum
         ):
@@ -196,7 +203,7 @@ class Survey:
         if not self._module_depth:
             self.modules.append((name, module))
         self._module_depth += 1
-        attributes, prefix = vars(module), f"{name}."
+        attributes, prefix, context = vars(module), f"{name}.", context._replace(holder=module)
         self._hold(attributes["_parameters"], prefix, context._replace(kind=Kind.PARAMETER))
         buffers = attributes["_buffers"]
         self._hold_attributes(buffers, prefix, context._replace(kind=Kind.BUFFER), list(buffers))
@@ -216,6 +223,8 @@ class Survey:
             for method in scope.methods_named(type(owner), names):
                 self._visit(method, name, context)
         attributes = vars(owner)
+        if context.is_in_arguments and context.holder is None:
+            context = context._replace(holder=owner)
         takes_all = dataclasses.is_dataclass(owner) or hasattr(type(owner), "state_dict")
         takes_simple = context.is_in_arguments and not is_in_module
         others = [

@@ -1,0 +1,1 @@
+"""One padded program for many lengths. docs/rationale/lengths.md says how, and why."""

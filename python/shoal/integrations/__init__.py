@@ -1,0 +1,1 @@
+"""Shoal within other libraries' trainers. Each module needs its library, and imports it."""
