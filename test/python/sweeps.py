@@ -131,10 +131,12 @@ def prepare_optimizer(info, options):
 
     def run(wrap):
         torch.manual_seed(0)
-        # LBFGS makes 80 updates here, and each multiplies the rounding errors.
+        # Each of LBFGS's updates multiplies the rounding errors.
         dtype = torch.float64 if info.step_requires_closure else torch.float32
         weights = [torch.randn(each, dtype=dtype, requires_grad=True) for each in ((5, 4), (4, 3))]
-        optimizer, step = info.optim_cls(weights, **copy.deepcopy(options)), wrap(descend)
+        # Each of LBFGS's iterations has a longer history, and so programs of its own.
+        few = {"max_iter": 2} if info.step_requires_closure else {}
+        optimizer, step = info.optim_cls(weights, **copy.deepcopy(options) | few), wrap(descend)
         losses = [step(weights, optimizer, torch.randn(7, 5, dtype=dtype)) for _ in range(4)]
         return [*losses, *(weight.detach() for weight in weights)]
 

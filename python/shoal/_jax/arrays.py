@@ -105,6 +105,9 @@ class ShardedArray(jax.Array):
     def __reduce__(self) -> Any:
         return jnp.asarray, (self._resident.read(),)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        return self.__jax_array__()
+
     def __repr__(self) -> str:
         return f"ShardedArray({self._handle.type})"
 
@@ -116,8 +119,11 @@ def _forward(name: str) -> Callable[..., Any]:
     return method
 
 
-_ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
-_OTHERS = "neg pos abs invert lt le gt ge eq ne getitem bool int float dlpack dlpack_device"
+_ARITHMETIC = "add sub mul truediv floordiv mod divmod pow matmul and or xor lshift rshift"
+_OTHERS = (
+    "neg pos abs invert round lt le gt ge eq ne getitem setitem contains bool int float copy "
+    "array_namespace dlpack dlpack_device"
+)
 for _name in [
     *_ARITHMETIC.split(),
     *("r" + each for each in _ARITHMETIC.split()),

@@ -74,15 +74,15 @@ class Observer:
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
         previous = sys.getprofile()
-        sys.setprofile(self)
-        try:
-            # It runs finalizers and callbacks, such as JAX's, that are no part of the step.
-            with collector_paused():
+        # It runs finalizers and callbacks, such as JAX's, that are no part of the step.
+        with collector_paused():
+            sys.setprofile(self)
+            try:
                 yield
-        finally:
-            if sys.getprofile() is not self:
-                self.obstacle = self.obstacle or "it sets a profiler"
-            sys.setprofile(previous)
+            finally:
+                if sys.getprofile() is not self:
+                    self.obstacle = self.obstacle or "it sets a profiler"
+                sys.setprofile(previous)
 
     def include(self, other: "Observer") -> None:
         self.codes = other.codes | self.codes
