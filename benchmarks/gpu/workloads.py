@@ -43,7 +43,7 @@ class Gpt2(nn.Module):
         nn.init.normal_(self.tokens.weight, std=0.02)
 
     def forward(self, ids: Tensor, labels: Tensor) -> Tensor:
-        x = self.norm(self.blocks(self.tokens(ids) + self.positions))
+        x = self.norm(self.blocks(self.tokens(ids) + self.positions[: ids.shape[1]]))
         logits = functional.linear(x, self.tokens.weight)
         return functional.cross_entropy(logits.flatten(0, 1), labels.flatten())
 

@@ -1,6 +1,5 @@
 """A system that runs the JAX step. compare.py starts it."""
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -36,14 +35,14 @@ def make_step(workload: str, system: str) -> Callable[[], float]:
     step, state, batch = make_training(workload)
     if family == "shoal":
         import shoal
+        from shoal import _tools
 
         step = shoal.parallelize(step, ranks=RANKS, strategy=mode)
         with tempfile.TemporaryDirectory() as folder:
             step.export(Path(folder, "step.mlir"), state, *batch)
-            tool = Path(shoal.__file__).parent / "_bundled/bin/shoal-run"
             flags = f"--ranks={RANKS} --strategy={mode} --compile-only --emit=step.shoal".split()
             start = time.perf_counter()
-            subprocess.run([tool, "step.mlir", *flags], cwd=folder, check=True, capture_output=True)
+            _tools.run("shoal-run", ["step.mlir", *flags], Path(folder))
             print("compiled", time.perf_counter() - start)
     else:
         lowered, state, batch = lower_for_xla(step, state, batch, mode == "fsdp")
