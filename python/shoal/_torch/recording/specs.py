@@ -1,12 +1,15 @@
 """What an op does to shapes, found once for each kind of call by lowering it on its own."""
 
+import contextlib
 import enum
 import functools
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
 
+from .. import private
 from ..eager import outside_trace
 from ..lowering import text
 from ..lowering.cells import Cell, attach
@@ -64,8 +67,19 @@ def takes_numbers(overload: str) -> bool:
     return overload.partition(".")[0].removesuffix("_").removeprefix("_foreach_") in _TAKE_NUMBERS
 
 
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """Fake tensors log a traceback for a mistake that eager mode will then raise."""
+    log = logging.getLogger(private.FakeTensor.__module__)
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        yield
+    finally:
+        log.disabled = was_disabled
+
+
 def infer(op: Any, args: Sequence[Any], kwargs: dict[str, Any], layouts: Sequence[Layout]) -> Spec:
-    with outside_trace(), text.writing() as function, FAKE:
+    with outside_trace(), _quietly(), text.writing() as function, FAKE:
         remaining = iter(layouts)
         make = outline if name_of(op) in UPDATES else Layout.allocate
         args, kwargs = each_tensor(lambda _: make(next(remaining)), (args, kwargs))
