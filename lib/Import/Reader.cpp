@@ -3,6 +3,7 @@
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
@@ -11,6 +12,8 @@ namespace {
 
 /// MLIR's parser recurses once for each open bracket.
 constexpr int maxNesting = 200;
+/// Printing an alias recurses through those that it names.
+constexpr int maxAliasChain = 10'000;
 /// It also makes room for all results up to the one that a use names.
 constexpr uint64_t maxResults = 100'000;
 constexpr uint64_t maxFileBytes = uint64_t{2} << 30;
@@ -43,11 +46,49 @@ struct Excess {
   std::string message;
 };
 
+/// Follows how deep the definitions of `#name` and `!name` refer to each other.
+class AliasChains {
+public:
+  /// `rest` starts at the sigil. Returns the length of the chain that is being defined.
+  int meet(StringRef rest, bool isOutermost) {
+    size_t size = 1 + rest.drop_front()
+                          .take_while([](char c) {
+                            return llvm::isAlnum(c) || StringRef("_$.-").contains(c);
+                          })
+                          .size();
+    StringRef name = rest.take_front(size);
+    if (isOutermost && rest.drop_front(size).ltrim().starts_with("="))
+      defined = name;
+    else if (int length = lengths.lookup(name) + 1; length > lengths.lookup(defined))
+      lengths[defined] = length;
+    return lengths.lookup(defined);
+  }
+
+  /// Only ops have values, so the definition has ended.
+  void meetValue() { defined = {}; }
+
+private:
+  llvm::StringMap<int> lengths;
+  StringRef defined;
+};
+
 /// The first thing that would exhaust the stack or the memory of MLIR's parser.
 std::optional<Excess> findExcess(StringRef text) {
-  int depth = 0;
+  int depth = 0, signs = 0;
+  AliasChains aliases;
   for (size_t i = 0; i < text.size(); ++i) {
+    if ((text[i] == '#' || text[i] == '!') &&
+        aliases.meet(text.substr(i), depth == 0) > maxAliasChain)
+      return Excess{i, ("aliases are chained more than " + Twine(maxAliasChain) + " deep").str()};
+    // It recurses for each minus sign in a row as well.
+    if (!llvm::isSpace(text[i]) && text[i] != '/' && text[i] != '(')
+      signs = text[i] == '-' ? signs + 1 : 0;
+    if (signs > maxNesting)
+      return Excess{i, ("signs are nested more than " + Twine(maxNesting) + " deep").str()};
     switch (text[i]) {
+    case '%':
+      aliases.meetValue();
+      break;
     case '"':
       i = endOfString(text, i);
       break;

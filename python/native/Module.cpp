@@ -94,7 +94,7 @@ void bindTensors(nb::module_ &module) {
       tensors.emplace_back(tensor.name, nameOf(tensor.type), tensor.shape, nameOf(tensor.role),
                            Source{whole.sources[index]});
     }
-    return std::tuple(whole.position.step, whole.position.objects, !isSafetensors,
+    return std::tuple(whole.position.step, whole.position.objects, whole.position.run,
                       std::move(tensors));
   });
 }

@@ -41,7 +41,7 @@ Status read(Pool &pool, const Operand &values, int64_t rank, const Piece &target
 }
 
 void save(Pool &pool, const std::vector<Saved> &tensors, const Path &folder, std::string strategy,
-          int64_t step, std::string objects) {
+          int64_t step, std::string objects, const Runs &own) {
   Program program;
   program.signature.mesh = pool.team->mesh;
   program.strategy = std::move(strategy);
@@ -53,8 +53,8 @@ void save(Pool &pool, const std::vector<Saved> &tensors, const Path &folder, std
     std::scoped_lock lock(mutex);
     return read(pool, std::get<Operand>(tensors[number]), rank, {hostMemory, data, region});
   };
-  check(take(CheckpointSaver::open(folder, program, reader, *pool.job))
-            ->save({step, step, std::move(objects)}));
+  check(take(CheckpointSaver::open(folder, program, reader, *pool.job, own))
+            ->save({step, step, std::move(objects), own.front()}));
 }
 
 } // namespace

@@ -37,7 +37,7 @@ def pieces_of(stored: Resident) -> Pieces:
 class StoredTensors:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
-        self.steps_done, self.objects, self.is_checkpoint = 0, "", False
+        self.steps_done, self.objects, self.run = 0, "", ""
         self.by_name: dict[str, Resident] = {}
         self.roles: dict[str, str] = {}
         pickles = sorted(self.path.glob("pytorch_model*.bin")) if self.path.is_dir() else []
@@ -48,7 +48,7 @@ class StoredTensors:
             return
         adapter = self.path / "adapter_model.safetensors"
         is_adapter = adapter.is_file() and not any(self.path.glob("model*.safetensors"))
-        self.steps_done, self.objects, self.is_checkpoint, tensors = _native.open_stored(
+        self.steps_done, self.objects, self.run, tensors = _native.open_stored(
             adapter if is_adapter else self.path
         )
         for name, element, shape, role, source in tensors:
@@ -56,6 +56,10 @@ class StoredTensors:
             type = TensorType(tuple(shape), DTYPES[element])
             home = InFile(source, type, f"stored {name} of step {self.steps_done}")
             self.by_name[name] = Resident(name, type, home)
+
+    @property
+    def is_checkpoint(self) -> bool:
+        return bool(self.run)
 
     def verify(self, processes: Processes) -> None:
         """Reads every byte once, which the processes share between them."""

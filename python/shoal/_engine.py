@@ -1,6 +1,7 @@
 """Compiles and runs one step's programs, whatever framework has traced them."""
 
 import os
+import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from . import _native, _processes
 from ._batches import Division, Feeder, named_batch_dims
+from ._checkpoint import StoredTensors
 from ._compiler import Compilation
 from ._errors import ShoalError
 from ._feedback import Journal
@@ -25,6 +27,8 @@ from ._runner import Operand, Runner
 from ._state import place_state
 from ._tensors import DTYPES, HOST, TensorType, view_of
 
+# This process's own, and those that it has resumed. Only their checkpoints may be replaced.
+_runs = [uuid.uuid4().hex]
 _TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
 
@@ -51,7 +55,7 @@ class Binding:
 class Engine:
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.steps_done = 0
+        self.steps_done, self._run = 0, _runs[0]
         # The program that has last updated state, and whether it did so in this call.
         self.trained: Variant | None = None
         self.has_trained = False
@@ -67,6 +71,17 @@ class Engine:
     @property
     def has_peers(self) -> bool:
         return _processes.expected_count(self.options) > 1
+
+    def resume(self, stored: StoredTensors) -> None:
+        self.steps_done = stored.steps_done
+        self.feedback = {
+            name: stored.by_name[name]
+            for name, role in stored.roles.items()
+            if role == "error feedback"
+        }
+        if stored.run:
+            _runs.append(stored.run)
+            self._run = stored.run
 
     def start_call(self) -> None:
         self.has_trained = False
@@ -282,7 +297,13 @@ class Engine:
             tensors.append((name, role, _TYPE_NAMES[type.dtype], operand))
         with pool.ordered():
             _native.save(
-                pool.native, tensors, Path(path), runner.strategy, self.steps_done, objects
+                pool.native,
+                tensors,
+                Path(path),
+                runner.strategy,
+                self.steps_done,
+                objects,
+                [self._run, *_runs],
             )
 
 

@@ -15,9 +15,9 @@ def find_launcher() -> tuple[str, int, int, int] | None:
 def gpu_target() -> str: ...
 def open_stored(
     path: Path, /
-) -> tuple[int, str, bool, list[tuple[str, str, list[int], str, Source]]]:
-    """The steps done, the objects, whether it is a checkpoint, and each tensor's name, type, shape,
-    role and values."""
+) -> tuple[int, str, str, list[tuple[str, str, list[int], str, Source]]]:
+    """The steps done, the objects, the run if it is a checkpoint, and each tensor's name, type,
+    shape, role and values."""
 
 def save(
     pool: Pool,
@@ -26,9 +26,11 @@ def save(
     strategy: str,
     step: int,
     objects: str,
+    runs: Sequence[str],
     /,
 ) -> None:
-    """Takes each tensor's name, role, element type and values."""
+    """Takes each tensor's name, role, element type and values. It may replace a checkpoint of these
+    runs, and saves as the first."""
 
 class View:
     def __init__(self, array: Any) -> None:

@@ -70,7 +70,7 @@ def join(options: Options) -> Processes:
         uses_mpi = launcher and launcher[0] != "torchrun" and not options.on_gpus
         start = _native.Job.over_mpi if uses_mpi else _native.Job.as_launched
         _joined = Processes(start(options.timeout))
-        atexit.register(_leave, _joined.job, os.getpid())
+        atexit.register(_leave, _joined, os.getpid(), bool(uses_mpi))
     return _joined
 
 
@@ -82,8 +82,14 @@ def join_if_known(options: Options) -> Processes:
     return join(options)
 
 
-def _leave(job: _native.Job, owner: int) -> None:
+def _leave(processes: Processes, owner: int, waits: bool) -> None:
+    """With `waits`, leaving meets the others, so one that is still training must learn of it."""
     if os.getpid() == owner:
         # An uncaught exception must end the others, which would otherwise wait for this one.
         error = getattr(sys, "last_value", None)
-        job.leave("" if error is None else f"{type(error).__name__}: {error}")
+        if error is None and waits:
+            try:
+                processes.exchange("at its end")
+            except ShoalError as found:
+                error = found
+        processes.job.leave("" if error is None else f"{type(error).__name__}: {error}")

@@ -125,12 +125,7 @@ class Step(Generic[P, R]):
             arguments = self._front_end_for(arguments).restore(stored, arguments)
         except ShoalError as error:
             raise ShoalError(f"{stored.path}: {error}") from None
-        self._engine.steps_done = stored.steps_done
-        self._engine.feedback = {
-            name: stored.by_name[name]
-            for name, role in stored.roles.items()
-            if role == "error feedback"
-        }
+        self._engine.resume(stored)
         return arguments
 
     def _course_for(self, method: str, arguments: Arguments) -> Course:

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 #include <mutex>
+#include <unistd.h>
 
 namespace shoal::runtime {
 namespace {
@@ -99,6 +100,14 @@ public:
     });
   }
 
+  /// False if one cannot be opened. Why not, shows when it is read.
+  bool holdFiles() {
+    for (int64_t file = 0; file < std::min<int64_t>(std::ssize(index.files), mostOpen); ++file)
+      if (!openFile(file).ok())
+        return false;
+    return true;
+  }
+
 private:
   using Reader = std::shared_ptr<const SafetensorsReader>;
 
@@ -117,17 +126,21 @@ private:
   }
 
   /// A checkpoint may have more files than a process may have open.
+  static int64_t shareOfOpenFiles() {
+    return std::clamp<int64_t>(sysconf(_SC_OPEN_MAX) / 4, 1, 256);
+  }
+
   Result<Reader> openFile(int64_t file) {
-    constexpr size_t maxOpenFiles = 256;
     std::scoped_lock lock(mutex);
     if (auto known = openFiles.find(file); known != openFiles.end())
       return known->second;
     SHOAL_LET(reader, SafetensorsReader::open(concat(folder, "/", index.files[file])));
-    if (openFiles.size() == maxOpenFiles)
+    if (std::ssize(openFiles) == mostOpen)
       openFiles.erase(std::prev(openFiles.end()));
     return openFiles[file] = std::make_shared<SafetensorsReader>(std::move(reader));
   }
 
+  const int64_t mostOpen = shareOfOpenFiles();
   std::mutex mutex;
   std::map<int64_t, Reader> openFiles;
 };
@@ -139,14 +152,21 @@ Result<Checkpoint> Checkpoint::open(const std::string &folder) {
                      std::filesystem::is_directory(folder, error)
                          ? concat("it has no ", indexFileName)
                          : "there is no such folder");
-  SHOAL_LET(text, readFile(path));
-  Result<CheckpointIndex> index = parseIndex(text);
-  SHOAL_TRY(index.status().within(printable(path)));
   Checkpoint checkpoint;
-  checkpoint.store = std::make_shared<Store>();
-  checkpoint.store->folder = folder;
-  checkpoint.store->index = std::move(*index);
-  return checkpoint;
+  // A run that goes on saving removes the files of one index once it has written the next.
+  for (std::string before;;) {
+    SHOAL_LET(text, readFile(path));
+    if (checkpoint.store && text == before)
+      return checkpoint;
+    Result<CheckpointIndex> index = parseIndex(text);
+    SHOAL_TRY(index.status().within(printable(path)));
+    checkpoint.store = std::make_shared<Store>();
+    checkpoint.store->folder = folder;
+    checkpoint.store->index = std::move(*index);
+    if (checkpoint.store->holdFiles())
+      return checkpoint;
+    before = std::move(text);
+  }
 }
 
 const std::string &Checkpoint::folder() const { return store->folder; }

@@ -195,6 +195,8 @@ std::string printIndex(const CheckpointIndex &index) {
     json["tensors"].push_back(toJson(tensor));
   if (!index.position.objects.empty())
     json["objects"] = index.position.objects;
+  if (!index.position.run.empty())
+    json["run"] = index.position.run;
   json["checksum"] = toHex(checksumOf(printJson(json)));
   return printJson(json) + "\n";
 }
@@ -210,6 +212,9 @@ Result<CheckpointIndex> parseIndex(std::string_view text) {
     SHOAL_LET(objects, stringIn(json, "objects"));
     index.position.objects = objects;
   }
+  // An index that names no run stands for one of its own.
+  SHOAL_LET(run, json.contains("run") ? stringIn(json, "run") : toHex(checksumOf(printJson(json))));
+  index.position.run = run;
   SHOAL_TRY(parseLayout(json, index));
   std::set<std::string> names;
   for (const Json &entry : *tensors) {

@@ -1,6 +1,7 @@
 #include "checkpoint/Writing.h"
 #include "shoal/runtime/Tensors.h"
 #include "support/Memory.h"
+#include "support/Text.h"
 #include "support/Threads.h"
 
 #include <cstring>
@@ -79,9 +80,9 @@ public:
     index.strategy = program.strategy;
   }
 
-  Status claim(bool byWeights) {
+  Status claim(bool byWeights, const Runs &own) {
     matchesByWeights = byWeights;
-    SHOAL_TRY(job.agree(job.isLeader() ? claimAsLeader() : Status()));
+    SHOAL_TRY(job.agree(job.isLeader() ? claimAsLeader(own) : Status()));
     SHOAL_LET(number, job.broadcast(concat(folder ? folder->firstFreeGeneration() : 0)));
     generation = std::stoll(number);
     return {};
@@ -134,13 +135,21 @@ private:
     return !weightsOf(index).empty() && weightsOf(index) == weightsOf(old.index());
   }
 
-  Status claimAsLeader() {
+  Status mayReplace(const Checkpoint &old, const Runs &own) const {
+    if (!matchesByWeights || !hasOurWeights(old))
+      SHOAL_TRY(old.match(signature).status());
+    const TrainingPosition &theirs = old.index().position;
+    if (!own.empty() && std::ranges::count(own, theirs.run) == 0)
+      return makeError(printable(path), ": it holds step ", theirs.step,
+                       " of another run, which this one has not resumed");
+    return {};
+  }
+
+  Status claimAsLeader(const Runs &own) {
     if (index.tensors.empty())
       return makeError("the step has no state to save; name it with --state");
-    SHOAL_LET(claimed, CheckpointFolder::claim(path, [&](const Checkpoint &old) {
-                return matchesByWeights && hasOurWeights(old) ? Status()
-                                                              : old.match(signature).status();
-              }));
+    SHOAL_LET(claimed, CheckpointFolder::claim(
+                           path, [&](const Checkpoint &old) { return mayReplace(old, own); }));
     folder = std::move(claimed);
     return {};
   }
@@ -261,22 +270,23 @@ private:
 
 } // namespace
 
-Result<std::unique_ptr<CheckpointSaver>> CheckpointSaver::open(const std::string &folder,
-                                                               Executor &executor, Job &job) {
+Result<std::unique_ptr<CheckpointSaver>>
+CheckpointSaver::open(const std::string &folder, Executor &executor, Job &job, const Runs &own) {
   auto read = [&executor](int64_t argument, int64_t rank, std::byte *target, const Region &region) {
     const TensorInfo &layout = executor.program().signature.arguments[argument].tensor;
     return readShard(executor, layout, rank, target, region);
   };
   auto saver = std::make_unique<Saver>(folder, executor.program(), read, job);
-  SHOAL_TRY(saver->claim(/*byWeights=*/false));
+  SHOAL_TRY(saver->claim(/*byWeights=*/false, own));
   return saver;
 }
 
 Result<std::unique_ptr<CheckpointSaver>> CheckpointSaver::open(const std::string &folder,
                                                                const Program &program,
-                                                               ShardReader reader, Job &job) {
+                                                               ShardReader reader, Job &job,
+                                                               const Runs &own) {
   auto saver = std::make_unique<Saver>(folder, program, std::move(reader), job);
-  SHOAL_TRY(saver->claim(/*byWeights=*/true));
+  SHOAL_TRY(saver->claim(/*byWeights=*/true, own));
   return saver;
 }
 

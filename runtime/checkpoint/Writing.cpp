@@ -104,7 +104,9 @@ CheckpointFolder::claim(const std::string &path,
     Result<Checkpoint> old = Checkpoint::open(path);
     Status status = old.ok() ? mayReplace(*old) : old.status();
     if (!status.ok())
-      return makeError(status.message(), "; it will not be overwritten, so choose another folder");
+      return makeError(
+          status.message(),
+          "; it will not be overwritten, so choose another folder, or remove that one");
     folder.filesInUse = old->index().files;
     folder.sweep();
   } else {

@@ -14,10 +14,12 @@ struct Variables {
 
 /// Launchers nest, and children inherit the outer one's variables, so the innermost comes first. A
 /// batch script has Slurm's task number too, but only a task of srun has a step's size.
-constexpr std::array<Variables, 3> launchers{{
+constexpr std::array<Variables, 4> launchers{{
     {"torchrun", "RANK", "WORLD_SIZE", "LOCAL_RANK"},
     {"mpirun", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
     {"srun", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
+    // MPICH's and Intel's. Slurm sets these too.
+    {"mpiexec", "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
 }};
 
 std::string textOf(const char *variable) {
@@ -70,7 +72,10 @@ Result<int64_t> findPort() {
   if (textOf("SLURM_JOB_ID").empty())
     return makeError("set MASTER_PORT or SHOAL_PORT, so that the processes can find each other");
   SHOAL_LET(job, numberIn("SLURM_JOB_ID", 0, int64_t{1} << 40));
-  return 20000 + job % 10000;
+  // Steps of one job may share a host.
+  SHOAL_LET(step, textOf("SLURM_STEP_ID").empty() ? Result<int64_t>(0)
+                                                  : numberIn("SLURM_STEP_ID", 0, int64_t{1} << 40));
+  return 20000 + (job + step * 37) % 10000;
 }
 
 Result<MeetingPoint> findMeetingPoint() {
@@ -80,9 +85,9 @@ Result<MeetingPoint> findMeetingPoint() {
   if (host.empty())
     return makeError("set MASTER_ADDR to the host of process 0");
   SHOAL_LET(port, findPort());
+  // Not torchrun's count of restarts, which each host keeps for itself.
   return MeetingPoint{host, port,
-                      concat(textOf("TORCHELASTIC_RUN_ID"), "/",
-                             textOf("TORCHELASTIC_RESTART_COUNT"), "/", textOf("SLURM_JOB_ID"))};
+                      concat(textOf("TORCHELASTIC_RUN_ID"), "/", textOf("SLURM_JOB_ID"))};
 }
 
 } // namespace

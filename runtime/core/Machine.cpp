@@ -47,7 +47,9 @@ void visitNumbers(Profile &machine, const Visitor &visit) {
 Result<Machine> parseMachine(const std::string &text) {
   Json json;
   try {
-    json = Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    // What lies deeper is no setting, and printing it would recurse.
+    auto isShallow = [](int depth, Json::parse_event_t, Json &) { return depth <= 16; };
+    json = Json::parse(text, isShallow, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const Json::parse_error &error) {
     return makeError("not a machine profile: the JSON is not valid at byte ", error.byte);
   } catch (const Json::exception &) {

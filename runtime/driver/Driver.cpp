@@ -198,6 +198,9 @@ int runMain(int argc, const char *const *argv, const Compiler &compiler) {
     std::fputs(options->answer.c_str(), stdout);
     return 0;
   }
+  // Ctrl-C on a pipeline ends `tee` first, which must not cost the checkpoint.
+  if (!options->save.empty())
+    (void)std::signal(SIGPIPE, SIG_IGN);
   Result<std::unique_ptr<Job>> job = joinJob(*options);
   return job.ok() ? runInJob(*options, compiler, **job) : finishTool(tool, job.status());
 }

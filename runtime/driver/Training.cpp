@@ -11,6 +11,7 @@
 
 #include "support/Threads.h"
 #include <algorithm>
+#include <random>
 
 namespace shoal::runtime {
 
@@ -42,7 +43,9 @@ Status Training::prepare(const Program &program, const Program *reference) {
   if (reference)
     SHOAL_TRY(job.agree(prepareReference(*reference).within("--check")));
   if (!options.save.empty()) {
-    SHOAL_LET(claimed, CheckpointSaver::open(options.save, *executor, job));
+    if (position.run.empty())
+      position.run = concat(std::random_device()(), "-", std::random_device()());
+    SHOAL_LET(claimed, CheckpointSaver::open(options.save, *executor, job, {position.run}));
     saver = std::move(claimed);
   }
   return {};

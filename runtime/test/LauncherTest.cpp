@@ -66,6 +66,7 @@ TEST(Launcher, TheInnermostIsFound) {
                  : "none";
   };
   EXPECT_EQ(find({}), "none");
+  EXPECT_EQ(find({"PMI_RANK=1", "PMI_SIZE=4"}), "mpiexec 1/4 0");
   EXPECT_EQ(find({"SLURM_STEP_NUM_TASKS=8"}), "srun 5/8 1");
   EXPECT_EQ(find({"OMPI_COMM_WORLD_RANK=2", "OMPI_COMM_WORLD_SIZE=3"}), "mpirun 2/3 0");
   EXPECT_EQ(find({"RANK=7", "WORLD_SIZE=16", "LOCAL_RANK=3"}), "torchrun 7/16 3");

@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import signal
+import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from driver import TOOLS, Layout, Shoal, launch, step_file, succeed
+from driver import ENVIRONMENT, HANG_SECONDS, TOOLS, Layout, Shoal, launch, step_file, succeed
 from processes import start
 from recorded import BY_NAME
 from safetensors.numpy import load_file, save_file
@@ -229,8 +230,37 @@ def test_saving_leaves_other_files_alone(shoal: Shoal, saved: Path) -> None:
     others = [saved / name for name in ["notes.txt", "save-best.safetensors", "save-1-rank-0"]]
     for path in others:
         path.write_text("mine")
-    succeed(RUN, ADAM.step, *ADAM.flags, "--save", saved)
+    succeed(RUN, ADAM.step, *ADAM.flags, "--resume", saved, "--save", saved)
     assert all(path.read_text() == "mine" for path in others)
+
+
+def test_only_its_own_run_replaces_a_checkpoint(shoal: Shoal, saved: Path) -> None:
+    command, before, other = [RUN, ADAM.step, *ADAM.flags], contents(saved), shoal.path("other")
+    done = launch(*command, "--save", saved)
+    assert (done.returncode, contents(saved)) == (1, before)
+    assert "it holds step 3 of another run" in done.stderr
+    succeed(*command, "--resume", saved, "--save", other)
+    succeed(*command, "--resume", other, "--save", saved)
+    assert index_of(saved)["step"] == 5
+
+
+def test_a_closed_pipe_does_not_cost_the_checkpoint(shoal: Shoal) -> None:
+    folder = shoal.path("checkpoint")
+    command = [*map(str, counting_run(shoal, folder)), "--steps=3"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as pipe:
+        subprocess.run(command, stdout=pipe, env=ENVIRONMENT, timeout=HANG_SECONDS)
+    assert counted_steps(folder) == 4
+
+
+def test_a_checkpoint_is_read_while_its_run_goes_on_saving(shoal: Shoal) -> None:
+    folder = shoal.path("checkpoint")
+    command = counting_run(shoal, folder)
+    with start(shoal.path("log"), *command, "--steps", 10**9, "--save-every", 1) as running:
+        running.wait_until(lambda: index_of(folder)["step"] > 1)
+        for _ in range(10):
+            succeed(*command[:4], "--resume", folder)
 
 
 def test_inspect_lists_the_tensors(saved: Path) -> None:

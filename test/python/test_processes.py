@@ -254,6 +254,13 @@ def one_reads_alone(folder):
     train(step, [batch(1)], state)
 
 
+def one_ends_early(folder):
+    from jax_steps import batch, train, train_step
+
+    step = shoal.parallelize(train_step, strategy="ddp")
+    train(step, [batch(at) for at in range(2 - shoal.process_index())])
+
+
 def one_fails(folder):
     from jax_steps import batch, train, train_step
 
@@ -303,6 +310,7 @@ def test_processes_on_the_stand_in_for_cuda(tmp_path, monkeypatch):
     ("scenario", "message"),
     [
         (one_reads_alone, "while process 1 is calling a step"),
+        (one_ends_early, "while process 1 is at its end"),
         (one_fails, "process 1 failed: OSError: its data is gone"),
     ],
 )

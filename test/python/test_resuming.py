@@ -1,9 +1,11 @@
 """A checkpoint continues a PyTorch run. This file is also the script of its second half."""
 
 import dataclasses
+import json
 import shutil
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -98,3 +100,22 @@ def test_a_batch_in_an_object_is_no_state(tmp_path):
         return step(model, optimizer, Batch(*BATCHES[2]))
 
     assert_same(run(resumes=True), run(resumes=False))
+
+
+def test_another_runs_checkpoint_is_replaced_only_after_loading_it(tmp_path, monkeypatch):
+    def start():
+        monkeypatch.setattr("shoal._engine._runs", [uuid.uuid4().hex])
+        model, step = make_model(), shoal.parallelize(train_step, ranks=2)
+        return step, model, adamw(model)
+
+    step, *objects = start()
+    train(step, BATCHES[:2], *objects)
+    step.save(tmp_path)
+    step, *objects = start()
+    train(step, BATCHES[:1], *objects)
+    with pytest.raises(shoal.ShoalError, match="step 2 of another run"):
+        step.save(tmp_path)
+    step.load(tmp_path, *objects)
+    train(step, BATCHES[:1], *objects)
+    step.save(tmp_path)
+    assert json.loads((tmp_path / "index.json").read_text())["step"] == 3

@@ -6,6 +6,7 @@
 #include "support/Threads.h"
 
 #include <cerrno>
+#include <cstring>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -84,6 +85,15 @@ Result<Descriptor> listenAt(const MeetingPoint &point) {
   return makeError("cannot listen: ", lastSystemError(), "; choose a port with SHOAL_PORT");
 }
 
+/// While nobody listens, the system may give a socket the very port that it calls.
+bool isItsOwnPeer(const Descriptor &link) {
+  sockaddr_storage own{}, peer{};
+  socklen_t ownSize = sizeof(own), peerSize = sizeof(peer);
+  return getsockname(link.get(), reinterpret_cast<sockaddr *>(&own), &ownSize) == 0 &&
+         getpeername(link.get(), reinterpret_cast<sockaddr *>(&peer), &peerSize) == 0 &&
+         std::memcmp(&own, &peer, ownSize) == 0;
+}
+
 std::optional<Descriptor> tryToConnect(const addrinfo &address) {
   Descriptor link(socket(address.ai_family, SOCK_STREAM | socketFlags, 0));
   if (::connect(link.get(), address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS)
@@ -93,7 +103,8 @@ std::optional<Descriptor> tryToConnect(const addrinfo &address) {
       return std::nullopt;
   int error = 0;
   socklen_t size = sizeof(error);
-  if (getsockopt(link.get(), SOL_SOCKET, SO_ERROR, &error, &size) != 0 || error != 0)
+  if (getsockopt(link.get(), SOL_SOCKET, SO_ERROR, &error, &size) != 0 || error != 0 ||
+      isItsOwnPeer(link))
     return std::nullopt;
   return link;
 }

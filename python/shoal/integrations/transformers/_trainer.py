@@ -2,6 +2,7 @@
 
 import functools
 import os
+import shutil
 from collections.abc import Iterator
 from typing import Any
 from unittest import mock
@@ -148,7 +149,11 @@ class Trainer(transformers.Trainer):
             gather(state)
             super()._save_optimizer_and_scheduler(output_dir)
             return
-        self.step.save(os.path.join(output_dir, _STATE_FOLDER))
+        folder = os.path.join(output_dir, _STATE_FOLDER)
+        if self.args.should_save:
+            # The trainer has just replaced the weights that went with it.
+            shutil.rmtree(folder, ignore_errors=True)
+        self.step.save(folder)
         if self.args.should_save:
             torch.save(self.lr_scheduler.state_dict(), os.path.join(output_dir, SCHEDULER_NAME))
 

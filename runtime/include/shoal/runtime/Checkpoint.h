@@ -42,7 +42,12 @@ struct TrainingPosition {
   /// What the Python package keeps of the user's objects. With it, a checkpoint may hold tensors
   /// that no program takes.
   std::string objects;
+  /// Tells a run from others of the same step. One that resumes keeps it.
+  std::string run;
 };
+
+/// The runs whose checkpoint a save may replace. With none, any will do.
+using Runs = std::vector<std::string>;
 
 struct CheckpointIndex {
   TrainingPosition position;
@@ -59,7 +64,7 @@ using ProgressObserver = std::function<void(int64_t bytes)>;
 
 class Checkpoint {
 public:
-  /// Reads and checks the index. The other files are opened when they are needed.
+  /// Reads and checks the index, and holds the files open, which a later save may remove.
   static Result<Checkpoint> open(const std::string &folder);
 
   const std::string &folder() const;
@@ -89,15 +94,16 @@ class CheckpointSaver {
 public:
   /// Makes the folder, and refuses one that holds the checkpoint of another step or that another
   /// run is saving to. The executor and the job must outlive the saver.
-  static Result<std::unique_ptr<CheckpointSaver>> open(const std::string &folder,
-                                                       Executor &executor, Job &job);
+  static Result<std::unique_ptr<CheckpointSaver>>
+  open(const std::string &folder, Executor &executor, Job &job, const Runs &own = {});
   /// Fills a region from what a local rank holds of an argument. Several threads may call at once.
   using ShardReader =
       std::function<Status(int64_t argument, int64_t rank, std::byte *, const Region &)>;
   /// Likewise, for arguments that lie elsewhere. They may replace a checkpoint of the same weights,
   /// whatever else it holds.
-  static Result<std::unique_ptr<CheckpointSaver>>
-  open(const std::string &folder, const Program &program, ShardReader reader, Job &job);
+  static Result<std::unique_ptr<CheckpointSaver>> open(const std::string &folder,
+                                                       const Program &program, ShardReader reader,
+                                                       Job &job, const Runs &own = {});
   virtual ~CheckpointSaver() = default;
 
   /// The host memory that `start` takes for its copy, in a process that holds these ranks.
