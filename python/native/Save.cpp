@@ -40,25 +40,57 @@ Status read(Pool &pool, const Operand &values, int64_t rank, const Piece &target
   return pool.team->copy(copies);
 }
 
-void save(Pool &pool, const std::vector<Saved> &tensors, const Path &folder, std::string strategy,
-          int64_t step, std::string objects, const Runs &own) {
+/// A save, with what it needs until it ends.
+struct Saving {
+  ~Saving() {
+    // A forked child has neither the saver's thread nor its right to the folder.
+    if (getpid() != owner)
+      abandon(std::move(saver));
+  }
+
+  std::shared_ptr<Job> job;
   Program program;
-  program.signature.mesh = pool.team->mesh;
-  program.strategy = std::move(strategy);
+  std::unique_ptr<CheckpointSaver> saver;
+  pid_t owner = getpid();
+};
+
+std::unique_ptr<Saving> save(Pool &pool, const std::vector<Saved> &tensors, const Path &folder,
+                             std::string strategy, int64_t step, std::string objects,
+                             const Runs &own, bool waits) {
+  auto saving = std::make_unique<Saving>();
+  saving->job = pool.job;
+  saving->program.signature.mesh = pool.team->mesh;
+  saving->program.strategy = std::move(strategy);
   for (const Saved &saved : tensors)
-    program.signature.arguments.push_back(describe(saved));
+    saving->program.signature.arguments.push_back(describe(saved));
   check(pool.team->synchronize());
   std::mutex mutex;
+  // The saver reads nothing after `save` or `start` has returned.
   auto reader = [&](int64_t number, int64_t rank, std::byte *data, const Region &region) {
     std::scoped_lock lock(mutex);
     return read(pool, std::get<Operand>(tensors[number]), rank, {hostMemory, data, region});
   };
-  check(take(CheckpointSaver::open(folder, program, reader, *pool.job, own))
-            ->save({step, step, std::move(objects), own.front()}));
+  saving->saver = take(CheckpointSaver::open(folder, saving->program, reader, *pool.job, own));
+  TrainingPosition position{step, step, std::move(objects), own.front()};
+  check(waits ? saving->saver->save(position) : saving->saver->start(position));
+  return saving;
 }
 
 } // namespace
 
-void bindSave(nb::module_ &module) { module.def("save", save, WithoutGil()); }
+void bindSave(nb::module_ &module) {
+  nb::class_<Saving>(module, "Saving")
+      .def(
+          "advance",
+          [](Saving &saving, bool waits) {
+            Status status = waits ? saving.saver->finish() : saving.saver->poll();
+            if (!status.ok() || !saving.saver->isBusy())
+              saving.saver.reset();
+            check(status);
+            return saving.saver == nullptr;
+          },
+          WithoutGil());
+  module.def("save", save, WithoutGil());
+}
 
 } // namespace shoal::runtime::python

@@ -1,13 +1,12 @@
 """Compiles and runs one step's programs, whatever framework has traced them."""
 
-import os
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import _native, _processes
+from . import _native, _processes, _saving
 from ._batches import Division, Feeder, named_batch_dims
 from ._checkpoint import StoredTensors
 from ._compiler import Compilation
@@ -274,7 +273,7 @@ class Engine:
             kept = self.feedback.get(name)
             yield Input(name, type, kept if kept and kept.type == type else zeros(name, type))
 
-    def save(self, path: str | os.PathLike[str], saved: Sequence[Saved], objects: str) -> None:
+    def save(self, folder: Path, saved: Sequence[Saved], objects: str, waits: bool) -> None:
         assert self.trained is not None and self.trained.runner is not None
         runner = self.trained.runner
         pool = runner.pool
@@ -295,15 +294,20 @@ class Engine:
             else:
                 operand = view_of(value.read() if isinstance(value, Resident) else value)
             tensors.append((name, role, _TYPE_NAMES[type.dtype], operand))
+        runs = [self._run, *_runs]
+        # Refusing alone would lose what this run has trained.
+        is_taken = pool.processes.index == 0 and _saving.holds_another_run(folder, runs)
+        spare = pool.processes.exchange("saving", is_taken and f"{folder}-{self._run[:8]}")[0]
+        waits = waits or bool(spare)
+        facts = Path(spare or folder), runner.strategy, self.steps_done, objects, runs, waits
         with pool.ordered():
-            _native.save(
-                pool.native,
-                tensors,
-                Path(path),
-                runner.strategy,
-                self.steps_done,
-                objects,
-                [self._run, *_runs],
+            _saving.start(self, pool.processes, lambda: _native.save(pool.native, tensors, *facts))
+        if waits:
+            _saving.finish()
+        if spare:
+            raise ShoalError(
+                f"{folder} holds the checkpoint of another run, which this one has not loaded, so "
+                f"this run is saved in {spare} instead; choose another folder, or remove that one"
             )
 
 

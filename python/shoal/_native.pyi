@@ -27,10 +27,15 @@ def save(
     step: int,
     objects: str,
     runs: Sequence[str],
+    waits: bool,
     /,
-) -> None:
+) -> Saving:
     """Takes each tensor's name, role, element type and values. It may replace a checkpoint of these
     runs, and saves as the first."""
+
+class Saving:
+    def advance(self, waits: bool, /) -> bool:
+        """Whether it has ended. Then, or after an error, it must not be called again."""
 
 class View:
     def __init__(self, array: Any) -> None:

@@ -33,6 +33,8 @@ class Keywords(TypedDict, total=False):
     target: str | None
     threads: int
     timeout: float
+    checkpoint: str | os.PathLike[str] | None
+    save_every: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,8 @@ class Options:
     target: str | None = None
     threads: int = 1
     timeout: float = _native.default_timeout
+    checkpoint: str | os.PathLike[str] | None = None
+    save_every: int | None = None
 
     @staticmethod
     def of(given: Mapping[str, Any]) -> "Options":
@@ -82,6 +86,12 @@ class Options:
             and all(isinstance(dim, int | None) for dim in self.batch_dims.values())
         ):
             raise ValueError("batch_dims must map argument names to dimensions, as {'x': 1} does")
+        if not isinstance(self.checkpoint, str | os.PathLike | None) or self.checkpoint == "":
+            raise ValueError(f"checkpoint must be a folder, and not {self.checkpoint!r}")
+        if self.save_every is not None:
+            _check_count("save_every", self.save_every)
+            if self.checkpoint is None:
+                raise ValueError("save_every needs a folder; give it as checkpoint")
         if isinstance(self.state, str):
             raise ValueError(f"state must be a list of argument names, as [{self.state!r}] is")
 
@@ -123,6 +133,11 @@ class Options:
         return [f"--{name}={value}" for name, value in values.items() if value is not None] + [
             f"--{name}" for name, is_on in switches.items() if is_on
         ]
+
+
+def check_for_trainer(given: Keywords) -> None:
+    if Options.of(given).checkpoint is not None:
+        raise ValueError("the trainer saves and resumes by its own settings; leave checkpoint out")
 
 
 def _gpu_target() -> str:

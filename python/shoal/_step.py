@@ -3,9 +3,10 @@
 import functools
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
-from . import _frameworks
+from . import _frameworks, _preemption, _saving
 from ._checkpoint import StoredTensors
 from ._engine import Engine
 from ._errors import ShoalError, TraceError
@@ -34,15 +35,24 @@ class Step(Generic[P, R]):
         self._front_end: FrontEnd | None = None
         self._last: Course | None = None
         self._to_load: StoredTensors | None = None
+        self._folder = None if options.checkpoint is None else Path(options.checkpoint).absolute()
+        self._to_resume: StoredTensors | None = None
+        # The step that `_folder` holds, once it has been looked at.
+        self._kept_step: int | None = None
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if _frameworks.is_in_step():
             return self._function(*args, **kwargs)
         with LOCK:
+            _saving.advance(self._engine)
             arguments, course = self._apply_load((args, kwargs)), Course()
+            if self._folder:
+                arguments = self._keep_checkpoint(self._folder, arguments)
             self._engine.start_call()
             result: R = self._front_end_for(arguments).call(arguments, course)
             self._last = course
+            if self._folder:
+                _preemption.listen(self._engine.options.timeout)
             return result
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -79,12 +89,21 @@ class Step(Generic[P, R]):
                 raise TraceError(f"{course.first_read}, so the step is not one program to export")
             write_whole(path, course.main.traced.source.text.encode())
 
-    def save(self, path: str | os.PathLike[str], /) -> None:
-        """Writes the state of the last call's objects to a checkpoint. Every process calls this."""
+    def save(self, path: str | os.PathLike[str], /, *, wait: bool = True) -> None:
+        """Writes the state of the last call's objects to a checkpoint. Every process calls this.
+
+        Without `wait`, it returns once the state is copied, and later calls complete the save.
+        """
         with LOCK:
             if self._engine.trained is None or self._front_end is None:
                 raise ShoalError("there is nothing to save until a call has updated some state")
-            self._engine.save(path, *self._front_end.save())
+            _saving.finish()
+            self._engine.save(Path(path).absolute(), *self._front_end.save(), wait)
+
+    def finish_saving(self) -> None:
+        """Waits until the last save is on the disk. Every process calls this."""
+        with LOCK:
+            _saving.finish()
 
     def load(self, path: str | os.PathLike[str], /, *args: Any, **kwargs: Any) -> Any:
         """Takes the state from a checkpoint, or the weights from a model's safetensors files.
@@ -93,9 +112,7 @@ class Step(Generic[P, R]):
         values; models and optimizers change in place. Without any, it applies to the next call.
         """
         with LOCK:
-            stored = StoredTensors(path)
-            stored.verify(self._engine.processes())
-            self._to_load = stored
+            self._to_load = self._open(path)
             if not args and not kwargs:
                 return None
             args, kwargs = self._apply_load((args, kwargs))
@@ -105,7 +122,9 @@ class Step(Generic[P, R]):
     @property
     def steps_done(self) -> int:
         """The calls that have updated state, counting those of a loaded checkpoint."""
-        return self._to_load.steps_done if self._to_load else self._engine.steps_done
+        with LOCK:
+            self._look_for_checkpoint()
+            return (self._to_resume or self._to_load or self._engine).steps_done
 
     @property
     def compile_count(self) -> int:
@@ -116,6 +135,37 @@ class Step(Generic[P, R]):
         if self._front_end is None:
             self._front_end = _frameworks.front_end_for(self._function, arguments, self._engine)
         return self._front_end
+
+    def _open(self, path: str | os.PathLike[str]) -> StoredTensors:
+        _saving.finish()
+        stored = StoredTensors(path)
+        stored.verify(self._engine.processes())
+        return stored
+
+    def _look_for_checkpoint(self) -> None:
+        if self._folder and self._kept_step is None:
+            _saving.finish()
+            if _saving.holds_checkpoint(self._folder):
+                self._to_resume = self._open(self._folder)
+            self._kept_step = self._to_resume.steps_done if self._to_resume else 0
+
+    def _keep_checkpoint(self, folder: Path, arguments: Arguments) -> Arguments:
+        """Resumes and saves as a call starts, when the loop has done its part of the last step."""
+        self._look_for_checkpoint()
+        if self._to_resume:
+            self._to_load, self._to_resume = self._to_resume, None
+            return self._apply_load(arguments)
+        if self._engine.trained is None:
+            return arguments
+        done, every = self._engine.steps_done, self._engine.options.save_every
+        if number := max(self._engine.processes().exchange("calling a step", _preemption.asked())):
+            _preemption.hold_deadline()
+            self.save(folder)
+            _preemption.stop(number)
+        if every and done % every == 0 and done != self._kept_step:
+            self.save(folder, wait=False)
+            self._kept_step = done
+        return arguments
 
     def _apply_load(self, arguments: Arguments) -> Arguments:
         if self._to_load is None:
@@ -155,6 +205,7 @@ def parallelize(function: Any = None, /, **options: Unpack[Keywords]) -> Any:
         batch_dims: From an argument's name to its batch dimension. Inferred by default.
         backend: "nccl" for GPUs. By default CPUs, over MPI under mpirun.
         threads: Threads for each CPU rank.
+        checkpoint: A folder to resume from, and to save in on SIGTERM and every `save_every` steps.
     """
     checked = Options.of(options)
     if function is None:

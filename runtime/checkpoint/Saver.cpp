@@ -121,6 +121,8 @@ public:
     return {};
   }
 
+  bool isBusy() const override { return phase != Phase::Idle; }
+
 private:
   enum class Phase : uint8_t { Idle, Writing, Committing };
 

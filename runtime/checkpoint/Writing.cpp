@@ -86,6 +86,12 @@ private:
 
 } // namespace
 
+CheckpointFolder::~CheckpointFolder() {
+  // Closing is not enough: a data loader's forked worker would keep the lock.
+  if (lock.isOpen())
+    (void)flock(lock.get(), LOCK_UN);
+}
+
 Result<CheckpointFolder>
 CheckpointFolder::claim(const std::string &path,
                         const std::function<Status(const Checkpoint &)> &mayReplace) {

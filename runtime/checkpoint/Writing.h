@@ -12,6 +12,11 @@ namespace shoal::runtime {
 /// A folder that this process alone may commit checkpoints to.
 class CheckpointFolder {
 public:
+  CheckpointFolder() = default;
+  CheckpointFolder(CheckpointFolder &&) = default;
+  CheckpointFolder &operator=(CheckpointFolder &&) = default;
+  ~CheckpointFolder();
+
   /// Makes the folder if need be. A checkpoint that is there must be readable, and `mayReplace`
   /// must accept it.
   static Result<CheckpointFolder>

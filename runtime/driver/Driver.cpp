@@ -158,13 +158,13 @@ Result<std::unique_ptr<Job>> joinJob(const RunOptions &options) {
     return joinMpiJob(options.executor.timeoutSeconds);
   if (options.backend == "nccl")
     return joinLaunchedJob(options.executor.timeoutSeconds);
-  auto launcher = findLauncher();
-  if (launcher.ok() && *launcher && (*launcher)->processCount > 1 && (*launcher)->processIndex == 0)
-    std::fputs(concat(tool, ": warning: ", (*launcher)->name, " started ",
-                      (*launcher)->processCount,
-                      " processes, which will each run alone; choose a --backend to join them\n")
-                   .c_str(),
-               stderr);
+  if (options.backend.empty()) {
+    SHOAL_LET(launcher, findLauncher());
+    if (launcher && launcher->processCount > 1)
+      return makeError(launcher->name, " started ", launcher->processCount,
+                       " processes, which would each train alone; join them with --backend mpi or "
+                       "nccl, or give --backend local if that is meant");
+  }
   return startLocalJob();
 }
 

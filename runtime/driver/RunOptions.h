@@ -17,7 +17,8 @@ struct RunOptions {
   std::string report, trace, emit;
   bool profile = false;
 
-  std::string backend = "local";
+  /// Empty means local, unless a launcher has started several processes.
+  std::string backend;
   ExecutorOptions executor;
   std::string inputs, data, outputs;
   std::optional<int64_t> seed;

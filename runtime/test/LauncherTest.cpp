@@ -121,6 +121,25 @@ TEST(SocketJob, ALostProcessIsNamedOnAllOthers) {
   });
 }
 
+TEST(SocketJob, SilentStrangersKeepNobodyWaiting) {
+  ReservedPort port;
+  MeetingPoint point{"127.0.0.1", port.number, "test"};
+  std::jthread leader([&] { EXPECT_TRUE(succeeds(joinSocketJob(point, 0, 2, 30))); });
+  sockaddr_in address{.sin_family = AF_INET,
+                      .sin_port = htons(static_cast<uint16_t>(port.number)),
+                      .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  std::vector<Descriptor> strangers;
+  for (int tries = 0; strangers.size() < 100 && tries < 10'000; ++tries) {
+    Descriptor stranger(socket(AF_INET, SOCK_STREAM, 0));
+    if (connect(stranger.get(), reinterpret_cast<sockaddr *>(&address), sizeof(address)) == 0)
+      strangers.push_back(std::move(stranger));
+    else
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  EXPECT_EQ(strangers.size(), 100U);
+  EXPECT_TRUE(succeeds(joinSocketJob(point, 1, 2, 30)));
+}
+
 TEST(SocketJob, AProcessThatNeverComesIsNamed) {
   ReservedPort port;
   EXPECT_TRUE(failsWith(joinSocketJob({"127.0.0.1", port.number}, 0, 2, 0.1), "from process 1"));

@@ -10,6 +10,7 @@ import pytest
 from driver import TOOLS, Layout, Shoal, launch, succeed
 from processes import mpi_process, mpirun, start
 from recorded import BY_NAME, CORPUS, Case
+from soak import soak
 from tensors import Tensor, assert_close, assert_same_bits, load
 
 pytestmark = pytest.mark.skipif(not shutil.which("mpirun"), reason="Open MPI is not installed")
@@ -76,6 +77,14 @@ def test_a_process_that_differs_is_one_error(odd: list[object], words: str) -> N
     assert words in done.stderr
 
 
+def test_processes_train_apart_only_when_asked() -> None:
+    command = [*mpirun(), "-n", 2, RUN, ADAM.step, *ADAM.flags]
+    refused = launch(*command)
+    assert refused.returncode != 0
+    assert "would each train alone" in refused.stderr
+    assert succeed(*command, "--backend", "local").count("plan:") == 2
+
+
 def test_fewer_ranks_than_processes() -> None:
     done = launch(*mpirun(), "-n", 3, *ENDLESS, "--ranks", 2)
     assert done.returncode == 1
@@ -110,3 +119,7 @@ def test_a_signal_to_one_process_stops_all_at_one_step(shoal: Shoal) -> None:
         step = json.loads((folder / "index.json").read_text())["step"]
         assert f"stopping after step {step}," in running.printed
     succeed(TOOLS / "shoal-ckpt", "verify", folder)
+
+
+def test_random_faults_lose_no_checkpoint(shoal: Shoal) -> None:
+    assert "undisturbed" in soak(shoal, faults=5, seed=0)

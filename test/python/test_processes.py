@@ -13,10 +13,14 @@ DOUBLE = Path(__file__).parents[2] / "build/lib/libShoalCudaOnDouble.so"
 SETTINGS = {"btl": "self,vader", "oob_tcp_if_include": "lo"}
 
 
-def launch(scenario, folder, processes=2):
+def mpirun(processes):
     command = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
     command += [word for pair in SETTINGS.items() for word in ("--mca", *pair)]
-    command += ["-n", str(processes), sys.executable, __file__, scenario.__name__, str(folder)]
+    return [*command, "-n", str(processes)]
+
+
+def launch(scenario, folder, processes=2):
+    command = [*mpirun(processes), sys.executable, __file__, scenario.__name__, str(folder)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=240)
     return done.returncode, done.stdout + done.stderr
 

@@ -113,8 +113,10 @@ def test_another_runs_checkpoint_is_replaced_only_after_loading_it(tmp_path, mon
     step.save(tmp_path)
     step, *objects = start()
     train(step, BATCHES[:1], *objects)
-    with pytest.raises(shoal.ShoalError, match="step 2 of another run"):
+    with pytest.raises(shoal.ShoalError, match="checkpoint of another run"):
         step.save(tmp_path)
+    [spare] = tmp_path.parent.glob(f"{tmp_path.name}-*")
+    assert json.loads((spare / "index.json").read_text())["step"] == 1
     step.load(tmp_path, *objects)
     train(step, BATCHES[:1], *objects)
     step.save(tmp_path)

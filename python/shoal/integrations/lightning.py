@@ -12,7 +12,7 @@ from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor
 
 from .. import Step, _native, _processes, parallelize, process_count, process_index
-from .._options import Keywords, Options
+from .._options import Keywords, Options, check_for_trainer
 from .._torch.state import lazy, memory
 
 __all__ = ["ShoalStrategy"]
@@ -30,7 +30,7 @@ class ShoalStrategy(ParallelStrategy):
 
     def __init__(self, **options: Unpack[Keywords]) -> None:
         super().__init__()
-        Options.of(options)
+        check_for_trainer(options)
         self._options = options
 
     def _make_step(self) -> Step[..., Any]:

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <deque>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -15,6 +16,7 @@ namespace shoal::runtime {
 namespace {
 
 constexpr int pollMilliseconds = 100;
+constexpr int64_t mostStrangers = 64;
 constexpr int socketFlags = SOCK_CLOEXEC | SOCK_NONBLOCK;
 
 struct Greeting {
@@ -160,9 +162,18 @@ public:
   }
 
 private:
+  /// A connection whose greeting is not yet whole.
+  struct Caller {
+    Descriptor link;
+    Greeting greeting;
+    size_t receivedBytes = 0;
+  };
+
+  /// Callers are heard side by side, so that a silent stranger keeps nobody waiting.
   Status admitAll(const MeetingPoint &point, uint64_t job) {
     SHOAL_LET(listener, listenAt(point));
     Patience patience(timeoutSeconds);
+    std::deque<Caller> callers;
     for (int64_t missing = 1; missing < count;) {
       if (links[missing].isOpen()) {
         ++missing;
@@ -170,21 +181,46 @@ private:
       }
       if (patience.expired())
         return makeError("no word from process ", missing, " for ", formatSeconds(timeoutSeconds));
-      if (!becomesReady(listener, POLLIN))
-        continue;
+      std::vector<pollfd> watched{{listener.get(), POLLIN, 0}};
+      for (const Caller &caller : callers)
+        watched.push_back({caller.link.get(), POLLIN, 0});
+      (void)poll(watched.data(), watched.size(), pollMilliseconds);
+      for (size_t caller = 0; caller < callers.size(); ++caller)
+        if (watched[caller + 1].revents != 0)
+          SHOAL_TRY(hear(callers[caller], job));
+      std::erase_if(callers, [](const Caller &caller) { return !caller.link.isOpen(); });
+
       Descriptor link(accept4(listener.get(), nullptr, nullptr, socketFlags));
-      if (!link.isOpen() && (errno == EMFILE || errno == ENFILE))
+      bool isOutOfFiles = !link.isOpen() && (errno == EMFILE || errno == ENFILE);
+      if (isOutOfFiles && callers.empty())
         return makeError("cannot admit ", count, " processes: ", lastSystemError());
-      Greeting greeting;
-      if (!link.isOpen() || !transfer(link, POLLIN, &greeting, sizeof(greeting), 2).ok() ||
-          greeting.job != job || greeting.processIndex < 1 || greeting.processIndex >= count)
-        continue;
-      if (links[greeting.processIndex].isOpen())
-        return makeError("two processes have the number ", greeting.processIndex);
-      enable(link, IPPROTO_TCP, TCP_NODELAY);
-      SHOAL_TRY(transfer(link, POLLOUT, &greeting, sizeof(greeting), timeoutSeconds));
-      links[greeting.processIndex] = std::move(link);
+      if (isOutOfFiles || std::ssize(callers) > count + mostStrangers)
+        callers.pop_front();
+      if (link.isOpen())
+        callers.push_back({std::move(link)});
     }
+    return {};
+  }
+
+  /// Takes the caller's link once it has greeted or gone away.
+  Status hear(Caller &caller, uint64_t job) {
+    Greeting &greeting = caller.greeting;
+    ssize_t received =
+        recv(caller.link.get(), reinterpret_cast<char *>(&greeting) + caller.receivedBytes,
+             sizeof(greeting) - caller.receivedBytes, 0);
+    bool isGone = received == 0 || (received < 0 && errno != EAGAIN && errno != EINTR);
+    caller.receivedBytes += std::max<ssize_t>(received, 0);
+    if (!isGone && caller.receivedBytes < sizeof(greeting))
+      return {};
+    Descriptor link = std::move(caller.link);
+    if (isGone || greeting.job != job || greeting.processIndex < 1 ||
+        greeting.processIndex >= count)
+      return {};
+    if (links[greeting.processIndex].isOpen())
+      return makeError("two processes have the number ", greeting.processIndex);
+    enable(link, IPPROTO_TCP, TCP_NODELAY);
+    SHOAL_TRY(transfer(link, POLLOUT, &greeting, sizeof(greeting), timeoutSeconds));
+    links[greeting.processIndex] = std::move(link);
     return {};
   }
 

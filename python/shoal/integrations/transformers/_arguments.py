@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ... import ShoalError, process_count
-from ..._options import Keywords
+from ..._options import Keywords, check_for_trainer
 
 _SHARDING = 'Shoal shards the state itself; choose how with strategy="fsdp" or memory_budget'
 _COMPILING = "Shoal compiles the step itself"
@@ -35,6 +35,7 @@ def adapt(args: Any, options: Keywords) -> tuple[Any, Keywords]:
             f"the launcher has started {process_count()} processes, but the trainer finds "
             f"{args.world_size}; start GPU processes with torchrun, or set use_cpu=True"
         )
+    check_for_trainer(options)
     args, options = copy.copy(args), options.copy()
     # The step sees the batch of all processes, so its loss needs no scaling.
     args.average_tokens_across_devices = False

@@ -117,6 +117,8 @@ public:
   virtual Status save(TrainingPosition position) = 0;
   /// Waits for a started save.
   virtual Status finish() = 0;
+  /// Whether a started save has yet to end. All processes give the same answer.
+  virtual bool isBusy() const = 0;
 };
 
 struct ExportOptions {
