@@ -30,16 +30,16 @@ add_subdirectory(precompiled ${CMAKE_BINARY_DIR}/precompiled)
 
 # The program format and its helpers: all that the compiler needs of the runtime.
 add_library(ShoalProgram STATIC
-  collectives/nccl/Route.cpp
+  core/CollectiveTable.cpp
   core/Machine.cpp
+  core/NcclRoute.cpp
   core/Plan.cpp
   core/Prediction.cpp
   core/RankGrid.cpp
   core/Shapes.cpp
   core/Shards.cpp
   core/Units.cpp
-  executor/CollectiveTable.cpp
-  executor/Validate.cpp
+  core/Validate.cpp
   io/File.cpp
   io/Json.cpp
   io/ProgramFile.cpp

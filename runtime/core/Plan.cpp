@@ -1,7 +1,7 @@
 #include "shoal/runtime/Plan.h"
 
-#include "collectives/nccl/Route.h"
-#include "executor/CollectiveTable.h"
+#include "core/CollectiveTable.h"
+#include "core/NcclRoute.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "shoal/runtime/Coalesced.h"
 
 #include "collectives/Blocks.h"
-#include "devices/Batches.h"
+#include "core/Batches.h"
 #include "support/Text.h"
 
 #include <map>

@@ -1,5 +1,5 @@
 #include "collectives/Combine.h"
-#include "devices/Batches.h"
+#include "core/Batches.h"
 #include "kernels/cpu/Quantize.h"
 #include "support/Elements.h"
 #include "support/Text.h"

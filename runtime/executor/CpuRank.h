@@ -2,7 +2,7 @@
 #ifndef SHOAL_RUNTIME_EXECUTOR_CPURANK_H
 #define SHOAL_RUNTIME_EXECUTOR_CPURANK_H
 
-#include "executor/CollectiveTable.h"
+#include "core/CollectiveTable.h"
 #include "executor/HostCode.h"
 #include "kernels/cpu/Method.h"
 #include "shoal/runtime/Team.h"

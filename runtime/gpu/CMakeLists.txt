@@ -29,21 +29,21 @@ endforeach()
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH runtime)
 function(shoal_fat_binary name symbol)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "OPTIONS;HEADERS")
-  set(source ${runtime}/kernels/cuda/${name}.cu)
+  set(source ${runtime}/gpu/kernels/${name}.cu)
   set(fat_binary ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
   add_custom_command(OUTPUT ${fat_binary}.c BYPRODUCTS ${fat_binary}
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -fatbin --no-compress ${arg_OPTIONS} ${architectures}
       -Xptxas --warn-on-spills -I${runtime} -I${runtime}/include ${source} -o ${fat_binary}
     COMMAND ${CUDAToolkit_BIN_DIR}/bin2c --const --type longlong --name ${symbol} ${fat_binary}
       > ${fat_binary}.c
-    DEPENDS ${source} ../kernels/cuda/Parameters.h ../include/shoal/runtime/Segment.h ${arg_HEADERS}
+    DEPENDS ${source} kernels/Parameters.h ../include/shoal/runtime/Segment.h ${arg_HEADERS}
     VERBATIM)
   set_source_files_properties(${fat_binary}.c PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 shoal_fat_binary(Kernels shoalFatBinary HEADERS ../kernels/Dropout.h)
 # Without fused multiply-adds, so that the codes are the CPU's.
 shoal_fat_binary(Quantize shoalQuantizeFatBinary OPTIONS --fmad=false
-  HEADERS ../kernels/GroupArithmetic.h ../kernels/cuda/QuantizeParameters.h
+  HEADERS ../kernels/GroupArithmetic.h kernels/QuantizeParameters.h
     ../include/shoal/runtime/Quantization.h)
 
 # With CUDA's headers but none of its libraries, so that tests can link it to a double.
@@ -61,15 +61,15 @@ add_library(ShoalCudaObjects OBJECT
   Lane.cpp
   Libraries.cpp
   Module.cpp
-  ../collectives/nccl/Communicators.cpp
-  ../collectives/nccl/NcclLink.cpp
-  ../kernels/cuda/BlockedAttention.cpp
-  ../kernels/cuda/Cublas.cpp
-  ../kernels/cuda/Cudnn.cpp
-  ../kernels/cuda/CudnnGraph.cpp
-  ../kernels/cuda/FusedAttention.cpp
-  ../kernels/cuda/KernelLibrary.cpp
-  ../kernels/cuda/QuantizeKernels.cpp)
+  nccl/Communicators.cpp
+  nccl/NcclLink.cpp
+  kernels/BlockedAttention.cpp
+  kernels/Cublas.cpp
+  kernels/Cudnn.cpp
+  kernels/CudnnGraph.cpp
+  kernels/FusedAttention.cpp
+  kernels/KernelLibrary.cpp
+  kernels/QuantizeKernels.cpp)
 target_include_directories(ShoalCudaObjects SYSTEM PUBLIC
   ${CUDAToolkit_INCLUDE_DIRS} ${NCCL_INCLUDE_DIR} ${CUDNN_INCLUDE_DIR})
 target_link_libraries(ShoalCudaObjects PUBLIC ShoalRuntime ShoalRuntimePrivate)
@@ -92,14 +92,14 @@ if(NOT EXISTS "${CUDNN_FRONTEND_INCLUDE_DIR}")
 endif()
 find_path(CUDNN_FRONTEND_INCLUDE_DIR cudnn_frontend.h HINTS ${frontend_hints} PATH_SUFFIXES include)
 if(CUDNN_FRONTEND_INCLUDE_DIR)
-  add_library(ShoalCudaLibraries STATIC ../kernels/cuda/AttentionGraph.cpp)
+  add_library(ShoalCudaLibraries STATIC kernels/AttentionGraph.cpp)
   target_include_directories(ShoalCudaLibraries SYSTEM PRIVATE ${CUDNN_FRONTEND_INCLUDE_DIR})
   # It only sets graphs up, and would take minutes to optimize.
   target_compile_options(ShoalCudaLibraries PRIVATE -O0 -fexceptions -frtti)
   target_link_libraries(ShoalCudaLibraries PUBLIC CUDA::nvrtc)
 else()
   message(STATUS "No fused attention on GPUs: it needs CUDNN_FRONTEND_INCLUDE_DIR")
-  add_library(ShoalCudaLibraries STATIC ../kernels/cuda/NoAttentionGraph.cpp)
+  add_library(ShoalCudaLibraries STATIC kernels/NoAttentionGraph.cpp)
 endif()
 target_include_directories(ShoalCudaLibraries SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
 target_link_libraries(ShoalCudaLibraries PRIVATE ShoalRuntime ShoalRuntimePrivate

@@ -1,7 +1,7 @@
 #include "gpu/Crew.h"
 #include "gpu/Module.h"
-#include "kernels/cuda/KernelLibrary.h"
-#include "kernels/cuda/QuantizeKernels.h"
+#include "gpu/kernels/KernelLibrary.h"
+#include "gpu/kernels/QuantizeKernels.h"
 
 #include <set>
 

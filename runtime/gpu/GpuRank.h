@@ -2,7 +2,7 @@
 #ifndef SHOAL_RUNTIME_GPU_GPURANK_H
 #define SHOAL_RUNTIME_GPU_GPURANK_H
 
-#include "executor/CollectiveTable.h"
+#include "core/CollectiveTable.h"
 #include "gpu/Lane.h"
 
 namespace shoal::runtime::cuda {

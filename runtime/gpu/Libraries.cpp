@@ -1,6 +1,6 @@
 #include "gpu/Libraries.h"
 
-#include "kernels/cuda/BlockedAttention.h"
+#include "gpu/kernels/BlockedAttention.h"
 #include "shoal/runtime/AttentionPlan.h"
 #include "shoal/runtime/ProgramFile.h"
 

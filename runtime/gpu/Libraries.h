@@ -2,8 +2,8 @@
 #ifndef SHOAL_RUNTIME_GPU_LIBRARIES_H
 #define SHOAL_RUNTIME_GPU_LIBRARIES_H
 
-#include "kernels/cuda/KernelLibrary.h"
-#include "kernels/cuda/PreparedCall.h"
+#include "gpu/kernels/KernelLibrary.h"
+#include "gpu/kernels/PreparedCall.h"
 
 namespace shoal::runtime::cuda {
 

@@ -1,4 +1,5 @@
 #include "shoal/Pipelines/StepCompiler.h"
+#include "shoal/runtime/Driver.h"
 
 int main(int argc, char **argv) {
   shoal::StepCompiler compiler;

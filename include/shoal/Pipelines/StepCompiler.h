@@ -1,7 +1,7 @@
 #ifndef SHOAL_PIPELINES_STEPCOMPILER_H
 #define SHOAL_PIPELINES_STEPCOMPILER_H
 
-#include "shoal/runtime/Driver.h"
+#include "shoal/runtime/CompileRequest.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 

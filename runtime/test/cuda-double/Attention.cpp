@@ -2,7 +2,7 @@
 // and has masks of its own.
 #include "Machine.h"
 #include "Numbers.h"
-#include "kernels/cuda/FusedAttention.h"
+#include "gpu/kernels/FusedAttention.h"
 
 #include <cmath>
 #include <random>

@@ -28,8 +28,8 @@ static T __shfl_xor_sync(unsigned, T value, int mask) {
   return std::bit_cast<T>(words);
 }
 
-#include "kernels/cuda/Kernels.cu"
-#include "kernels/cuda/Quantize.cu"
+#include "gpu/kernels/Kernels.cu"
+#include "gpu/kernels/Quantize.cu"
 // NOLINTEND(readability-identifier-naming, bugprone-suspicious-include)
 
 namespace cuda_double {

@@ -1,6 +1,6 @@
 // Asks the real cuDNN, with no GPU, whether it takes a program's convolutions and attention.
 // usage: CudnnAccepts DEVICE.json PROGRAM, where the first describes a GPU in cuDNN's terms.
-#include "kernels/cuda/PreparedCall.h"
+#include "gpu/kernels/PreparedCall.h"
 #include "shoal/runtime/File.h"
 #include "shoal/runtime/ProgramFile.h"
 

@@ -1,6 +1,6 @@
 // A program's collectives as calls to a back end, for any executor.
-#ifndef SHOAL_RUNTIME_EXECUTOR_COLLECTIVETABLE_H
-#define SHOAL_RUNTIME_EXECUTOR_COLLECTIVETABLE_H
+#ifndef SHOAL_RUNTIME_CORE_COLLECTIVETABLE_H
+#define SHOAL_RUNTIME_CORE_COLLECTIVETABLE_H
 
 #include "shoal/runtime/Collectives.h"
 
@@ -36,4 +36,4 @@ private:
 
 } // namespace shoal::runtime
 
-#endif // SHOAL_RUNTIME_EXECUTOR_COLLECTIVETABLE_H
+#endif // SHOAL_RUNTIME_CORE_COLLECTIVETABLE_H

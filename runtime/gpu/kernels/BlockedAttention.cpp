@@ -1,4 +1,4 @@
-#include "kernels/cuda/BlockedAttention.h"
+#include "gpu/kernels/BlockedAttention.h"
 
 #include "shoal/runtime/AttentionPlan.h"
 

@@ -1,5 +1,5 @@
 // Attention as a graph of cuDNN's frontend, which knows the form that each release wants.
-#include "kernels/cuda/FusedAttention.h"
+#include "gpu/kernels/FusedAttention.h"
 
 #define CUDNN_FRONTEND_SKIP_JSON_LIB
 #include <cudnn_frontend.h>

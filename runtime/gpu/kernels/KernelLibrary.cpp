@@ -1,7 +1,7 @@
-#include "kernels/cuda/KernelLibrary.h"
+#include "gpu/kernels/KernelLibrary.h"
 
-#include "devices/Batches.h"
-#include "kernels/cuda/Parameters.h"
+#include "core/Batches.h"
+#include "gpu/kernels/Parameters.h"
 #include "support/Text.h"
 
 #include <mutex>

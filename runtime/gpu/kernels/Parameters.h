@@ -1,6 +1,6 @@
 // What the host passes to the kernels of Kernels.cu. Each takes one of these, by value.
-#ifndef SHOAL_RUNTIME_KERNELS_CUDA_PARAMETERS_H
-#define SHOAL_RUNTIME_KERNELS_CUDA_PARAMETERS_H
+#ifndef SHOAL_RUNTIME_GPU_KERNELS_PARAMETERS_H
+#define SHOAL_RUNTIME_GPU_KERNELS_PARAMETERS_H
 
 #include "shoal/runtime/Segment.h"
 
@@ -86,4 +86,4 @@ struct StoreParameters {
 
 } // namespace shoal::runtime::cuda
 
-#endif // SHOAL_RUNTIME_KERNELS_CUDA_PARAMETERS_H
+#endif // SHOAL_RUNTIME_GPU_KERNELS_PARAMETERS_H

@@ -1,5 +1,5 @@
 // The passes of a convolution, as graphs of cuDNN.
-#include "kernels/cuda/FusedAttention.h"
+#include "gpu/kernels/FusedAttention.h"
 
 namespace shoal::runtime::cuda {
 namespace {

@@ -1,4 +1,4 @@
-#include "collectives/nccl/Communicators.h"
+#include "gpu/nccl/Communicators.h"
 
 #include "support/Text.h"
 

@@ -1,8 +1,8 @@
-#include "kernels/cuda/QuantizeKernels.h"
+#include "gpu/kernels/QuantizeKernels.h"
 
+#include "gpu/kernels/QuantizeParameters.h"
 #include "kernels/CheckQuantization.h"
 #include "kernels/GroupArithmetic.h"
-#include "kernels/cuda/QuantizeParameters.h"
 
 #include <algorithm>
 #include <mutex>

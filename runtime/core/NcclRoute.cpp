@@ -1,4 +1,4 @@
-#include "collectives/nccl/Route.h"
+#include "core/NcclRoute.h"
 
 #include "collectives/Blocks.h"
 

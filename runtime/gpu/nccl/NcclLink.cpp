@@ -2,8 +2,8 @@
 //
 // All of a rank's collectives, with their packing, go on one stream of their own. That gives its
 // communicators the single order that NCCL needs, and lets all calls share one staging buffer.
-#include "collectives/nccl/Communicators.h"
-#include "kernels/cuda/KernelLibrary.h"
+#include "gpu/kernels/KernelLibrary.h"
+#include "gpu/nccl/Communicators.h"
 #include "support/Text.h"
 
 #include <map>

@@ -1,5 +1,5 @@
+#include "gpu/kernels/PreparedCall.h"
 #include "kernels/cpu/Product.h"
-#include "kernels/cuda/PreparedCall.h"
 
 #include <cublasLt.h>
 

@@ -1,4 +1,4 @@
-#include "kernels/cuda/CudnnGraph.h"
+#include "gpu/kernels/CudnnGraph.h"
 
 #include "support/Text.h"
 

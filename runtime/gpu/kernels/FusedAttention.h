@@ -1,8 +1,8 @@
 // Attention on cuDNN's fused kernels.
-#ifndef SHOAL_RUNTIME_KERNELS_CUDA_FUSEDATTENTION_H
-#define SHOAL_RUNTIME_KERNELS_CUDA_FUSEDATTENTION_H
+#ifndef SHOAL_RUNTIME_GPU_KERNELS_FUSEDATTENTION_H
+#define SHOAL_RUNTIME_GPU_KERNELS_FUSEDATTENTION_H
 
-#include "kernels/cuda/CudnnGraph.h"
+#include "gpu/kernels/CudnnGraph.h"
 
 namespace shoal::runtime::cuda {
 
@@ -17,4 +17,4 @@ planAttentionGraph(const Attention &op, int64_t workspaceBytes, const CudnnDevic
 
 } // namespace shoal::runtime::cuda
 
-#endif // SHOAL_RUNTIME_KERNELS_CUDA_FUSEDATTENTION_H
+#endif // SHOAL_RUNTIME_GPU_KERNELS_FUSEDATTENTION_H

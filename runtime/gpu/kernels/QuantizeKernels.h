@@ -1,8 +1,8 @@
 // Launches of the kernels of Quantize.cu.
-#ifndef SHOAL_RUNTIME_KERNELS_CUDA_QUANTIZEKERNELS_H
-#define SHOAL_RUNTIME_KERNELS_CUDA_QUANTIZEKERNELS_H
+#ifndef SHOAL_RUNTIME_GPU_KERNELS_QUANTIZEKERNELS_H
+#define SHOAL_RUNTIME_GPU_KERNELS_QUANTIZEKERNELS_H
 
-#include "kernels/cuda/KernelLibrary.h"
+#include "gpu/kernels/KernelLibrary.h"
 
 namespace shoal::runtime::cuda {
 
@@ -12,4 +12,4 @@ Status launchQuantize(const Quantization &how, ElementType type,
 
 } // namespace shoal::runtime::cuda
 
-#endif // SHOAL_RUNTIME_KERNELS_CUDA_QUANTIZEKERNELS_H
+#endif // SHOAL_RUNTIME_GPU_KERNELS_QUANTIZEKERNELS_H

@@ -1,7 +1,7 @@
 // The quantizing kernels. Like Kernels.cu, this file holds no host code, and tests compile it once
 // more for the host.
+#include "gpu/kernels/QuantizeParameters.h"
 #include "kernels/GroupArithmetic.h"
-#include "kernels/cuda/QuantizeParameters.h"
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>

@@ -1,7 +1,7 @@
 // The hand-written kernels. This file holds no host code: it becomes a fat binary that
 // KernelLibrary loads, and tests compile it once more for the host.
+#include "gpu/kernels/Parameters.h"
 #include "kernels/Dropout.h"
-#include "kernels/cuda/Parameters.h"
 
 #include <cmath>
 #include <cuda_bf16.h>

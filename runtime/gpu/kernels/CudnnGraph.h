@@ -1,8 +1,8 @@
 // cuDNN's graph API: descriptors, and the choice of an engine for a graph of them.
-#ifndef SHOAL_RUNTIME_KERNELS_CUDA_CUDNNGRAPH_H
-#define SHOAL_RUNTIME_KERNELS_CUDA_CUDNNGRAPH_H
+#ifndef SHOAL_RUNTIME_GPU_KERNELS_CUDNNGRAPH_H
+#define SHOAL_RUNTIME_GPU_KERNELS_CUDNNGRAPH_H
 
-#include "kernels/cuda/PreparedCall.h"
+#include "gpu/kernels/PreparedCall.h"
 
 #include <cudnn.h>
 
@@ -62,4 +62,4 @@ Result<std::unique_ptr<PreparedCall>> planGraph(const CudnnDescriptor &operation
 
 } // namespace shoal::runtime::cuda
 
-#endif // SHOAL_RUNTIME_KERNELS_CUDA_CUDNNGRAPH_H
+#endif // SHOAL_RUNTIME_GPU_KERNELS_CUDNNGRAPH_H

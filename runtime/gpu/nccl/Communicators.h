@@ -1,8 +1,8 @@
 // One rank's NCCL communicators: one for each set of mesh axes that collectives run along.
-#ifndef SHOAL_RUNTIME_COLLECTIVES_NCCL_COMMUNICATORS_H
-#define SHOAL_RUNTIME_COLLECTIVES_NCCL_COMMUNICATORS_H
+#ifndef SHOAL_RUNTIME_GPU_NCCL_COMMUNICATORS_H
+#define SHOAL_RUNTIME_GPU_NCCL_COMMUNICATORS_H
 
-#include "collectives/nccl/Route.h"
+#include "core/NcclRoute.h"
 #include "gpu/Link.h"
 
 struct ncclComm;
@@ -39,4 +39,4 @@ private:
 
 } // namespace shoal::runtime::cuda
 
-#endif // SHOAL_RUNTIME_COLLECTIVES_NCCL_COMMUNICATORS_H
+#endif // SHOAL_RUNTIME_GPU_NCCL_COMMUNICATORS_H

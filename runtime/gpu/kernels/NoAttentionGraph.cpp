@@ -1,4 +1,4 @@
-#include "kernels/cuda/FusedAttention.h"
+#include "gpu/kernels/FusedAttention.h"
 
 namespace shoal::runtime::cuda {
 

@@ -1,6 +1,6 @@
 // Library calls on cuBLASLt and cuDNN.
-#ifndef SHOAL_RUNTIME_KERNELS_CUDA_PREPAREDCALL_H
-#define SHOAL_RUNTIME_KERNELS_CUDA_PREPAREDCALL_H
+#ifndef SHOAL_RUNTIME_GPU_KERNELS_PREPAREDCALL_H
+#define SHOAL_RUNTIME_GPU_KERNELS_PREPAREDCALL_H
 
 #include "gpu/Cuda.h"
 #include "shoal/runtime/Library.h"
@@ -40,4 +40,4 @@ Result<std::unique_ptr<CallLibrary>> openCudnnWithoutDevice(const std::string &d
 
 } // namespace shoal::runtime::cuda
 
-#endif // SHOAL_RUNTIME_KERNELS_CUDA_PREPAREDCALL_H
+#endif // SHOAL_RUNTIME_GPU_KERNELS_PREPAREDCALL_H

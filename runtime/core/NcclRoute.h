@@ -1,8 +1,8 @@
 // One rank's part in a collective, as fused kernels and calls that NCCL has.
-#ifndef SHOAL_RUNTIME_COLLECTIVES_NCCL_ROUTE_H
-#define SHOAL_RUNTIME_COLLECTIVES_NCCL_ROUTE_H
+#ifndef SHOAL_RUNTIME_CORE_NCCLROUTE_H
+#define SHOAL_RUNTIME_CORE_NCCLROUTE_H
 
-#include "devices/Batches.h"
+#include "core/Batches.h"
 #include "shoal/runtime/Collectives.h"
 
 namespace shoal::runtime::cuda {
@@ -44,4 +44,4 @@ Route planRoute(const Call &call, const Topology &topology, int64_t rank, std::b
 
 } // namespace shoal::runtime::cuda
 
-#endif // SHOAL_RUNTIME_COLLECTIVES_NCCL_ROUTE_H
+#endif // SHOAL_RUNTIME_CORE_NCCLROUTE_H

@@ -1,8 +1,8 @@
 // What the host passes to the kernels of Quantize.cu, by value.
-#ifndef SHOAL_RUNTIME_KERNELS_CUDA_QUANTIZEPARAMETERS_H
-#define SHOAL_RUNTIME_KERNELS_CUDA_QUANTIZEPARAMETERS_H
+#ifndef SHOAL_RUNTIME_GPU_KERNELS_QUANTIZEPARAMETERS_H
+#define SHOAL_RUNTIME_GPU_KERNELS_QUANTIZEPARAMETERS_H
 
-#include "kernels/cuda/Parameters.h"
+#include "gpu/kernels/Parameters.h"
 #include "shoal/runtime/Quantization.h"
 
 /// The types of the plain values of the kernels named shoalQuantize<Type>.
@@ -25,4 +25,4 @@ struct QuantizeParameters {
 
 } // namespace shoal::runtime::cuda
 
-#endif // SHOAL_RUNTIME_KERNELS_CUDA_QUANTIZEPARAMETERS_H
+#endif // SHOAL_RUNTIME_GPU_KERNELS_QUANTIZEPARAMETERS_H

@@ -1,9 +1,9 @@
 // Attention as products over blocks of queries, with a softmax between them.
-#ifndef SHOAL_RUNTIME_KERNELS_CUDA_BLOCKEDATTENTION_H
-#define SHOAL_RUNTIME_KERNELS_CUDA_BLOCKEDATTENTION_H
+#ifndef SHOAL_RUNTIME_GPU_KERNELS_BLOCKEDATTENTION_H
+#define SHOAL_RUNTIME_GPU_KERNELS_BLOCKEDATTENTION_H
 
-#include "kernels/cuda/KernelLibrary.h"
-#include "kernels/cuda/PreparedCall.h"
+#include "gpu/kernels/KernelLibrary.h"
+#include "gpu/kernels/PreparedCall.h"
 
 #include <functional>
 
@@ -18,4 +18,4 @@ prepareBlockedAttention(const Attention &op, const BuiltInKernels &kernels, cuda
 
 } // namespace shoal::runtime::cuda
 
-#endif // SHOAL_RUNTIME_KERNELS_CUDA_BLOCKEDATTENTION_H
+#endif // SHOAL_RUNTIME_GPU_KERNELS_BLOCKEDATTENTION_H

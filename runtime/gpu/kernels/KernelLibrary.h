@@ -1,10 +1,10 @@
 // Device code loaded into this process, and launches of the hand-written kernels.
-#ifndef SHOAL_RUNTIME_KERNELS_CUDA_KERNELLIBRARY_H
-#define SHOAL_RUNTIME_KERNELS_CUDA_KERNELLIBRARY_H
+#ifndef SHOAL_RUNTIME_GPU_KERNELS_KERNELLIBRARY_H
+#define SHOAL_RUNTIME_GPU_KERNELS_KERNELLIBRARY_H
 
 #include "gpu/Cuda.h"
+#include "gpu/kernels/Parameters.h"
 #include "kernels/cpu/Product.h"
-#include "kernels/cuda/Parameters.h"
 #include "shoal/runtime/Device.h"
 
 namespace shoal::runtime::cuda {
@@ -57,4 +57,4 @@ private:
 
 } // namespace shoal::runtime::cuda
 
-#endif // SHOAL_RUNTIME_KERNELS_CUDA_KERNELLIBRARY_H
+#endif // SHOAL_RUNTIME_GPU_KERNELS_KERNELLIBRARY_H

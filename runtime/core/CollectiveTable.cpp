@@ -1,4 +1,4 @@
-#include "executor/CollectiveTable.h"
+#include "core/CollectiveTable.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 // Segments sorted by what is done to them, so that each kind takes one launch.
-#ifndef SHOAL_RUNTIME_DEVICES_BATCHES_H
-#define SHOAL_RUNTIME_DEVICES_BATCHES_H
+#ifndef SHOAL_RUNTIME_CORE_BATCHES_H
+#define SHOAL_RUNTIME_CORE_BATCHES_H
 
 #include "shoal/runtime/Device.h"
 
@@ -47,4 +47,4 @@ inline Reduction arithmeticOf(Reduction reduction, ElementType type) {
 
 } // namespace shoal::runtime
 
-#endif // SHOAL_RUNTIME_DEVICES_BATCHES_H
+#endif // SHOAL_RUNTIME_CORE_BATCHES_H
