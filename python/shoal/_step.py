@@ -122,9 +122,8 @@ class Step(Generic[P, R]):
     @property
     def steps_done(self) -> int:
         """The calls that have updated state, counting those of a loaded checkpoint."""
-        with LOCK:
-            self._look_for_checkpoint()
-            return (self._to_resume or self._to_load or self._engine).steps_done
+        self._look_for_checkpoint()
+        return (self._to_resume or self._to_load or self._engine).steps_done
 
     @property
     def compile_count(self) -> int:
@@ -144,10 +143,11 @@ class Step(Generic[P, R]):
 
     def _look_for_checkpoint(self) -> None:
         if self._folder and self._kept_step is None:
-            _saving.finish()
-            if _saving.holds_checkpoint(self._folder):
-                self._to_resume = self._open(self._folder)
-            self._kept_step = self._to_resume.steps_done if self._to_resume else 0
+            with LOCK:
+                _saving.finish()
+                if _saving.holds_checkpoint(self._folder):
+                    self._to_resume = self._open(self._folder)
+                self._kept_step = self._to_resume.steps_done if self._to_resume else 0
 
     def _keep_checkpoint(self, folder: Path, arguments: Arguments) -> Arguments:
         """Resumes and saves as a call starts, when the loop has done its part of the last step."""

@@ -132,8 +132,8 @@ TEST(Checkpoint, ARankReadsOnlyTheBlocksThatItNeeds) {
   std::unique_ptr<Holder> holder = byRows(2);
   holder->fill(1);
   ASSERT_TRUE(succeeds(holder->saverFor(folder.path)->save({})));
+  std::filesystem::remove(folder / take(Checkpoint::open(folder.path)).index().files[1]);
   Checkpoint saved = take(Checkpoint::open(folder.path));
-  std::filesystem::remove(folder / saved.index().files[1]);
   std::string first = folder / saved.index().files[0];
   int64_t start = take(SafetensorsReader::open(first)).find("big")->offsetBytes;
   std::fstream(first).seekp(start + checksumBlockBytes + 9).write("damage", 6);

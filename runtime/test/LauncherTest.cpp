@@ -70,6 +70,7 @@ TEST(Launcher, TheInnermostIsFound) {
   EXPECT_EQ(find({"SLURM_STEP_NUM_TASKS=8"}), "srun 5/8 1");
   EXPECT_EQ(find({"OMPI_COMM_WORLD_RANK=2", "OMPI_COMM_WORLD_SIZE=3"}), "mpirun 2/3 0");
   EXPECT_EQ(find({"RANK=7", "WORLD_SIZE=16", "LOCAL_RANK=3"}), "torchrun 7/16 3");
+  variables.clear();
   EXPECT_EQ(find({"OMPI_COMM_WORLD_RANK=2", "OMPI_COMM_WORLD_SIZE=3", "RANK=2", "WORLD_SIZE=3"}),
             "mpirun 2/3 0");
 }
@@ -94,7 +95,7 @@ TEST(Launcher, ProcessesOfTorchrunAndSrunFindTheLeader) {
     variables.push_back(concat("MASTER_PORT=", port.number - 1));
     Environment environment(variables);
     std::jthread leader([&] {
-      auto job = joinSocketJob({"127.0.0.1", port.number, "//"}, 0, 2, 30);
+      auto job = joinSocketJob({"127.0.0.1", port.number, "/"}, 0, 2, 30);
       EXPECT_TRUE(job.ok() && (*job)->broadcast("identifier").ok());
     });
     EXPECT_EQ(take(take(joinLaunchedJob(30))->broadcast("")), "identifier");
