@@ -66,5 +66,6 @@ vars(cuda).update(
     device_count=lambda: _integer_from(_library.cudaGetDeviceCount),
     current_device=lambda: _start() or _integer_from(_library.cudaGetDevice),
     set_device=_set_device,
+    empty_cache=lambda: None,
     current_stream=lambda *_: types.SimpleNamespace(cuda_stream=0),
 )

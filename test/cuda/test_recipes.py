@@ -55,8 +55,6 @@ def test_the_trainer_takes_the_gpu(tmp_path, monkeypatch):
 
     want, _ = run(transformers.Trainer)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    # The test double has no cache.
-    monkeypatch.setattr(torch.cuda, "empty_cache", lambda: None)
     got, model = run(Trainer, use_cpu=False, dataloader_pin_memory=False)
     assert model.device.type == "cuda"
     torch.testing.assert_close(got, want, rtol=1e-3, atol=1e-5)
