@@ -324,11 +324,10 @@ struct ChunkRowsPass : impl::ChunkRowsPassBase<ChunkRowsPass> {
     DenseSet<Value> following{seed->getResult(0)};
     auto follows = [&](Value value) { return following.contains(value); };
     Operation *op = seed->getNextNode();
-    for (; op && !(isProduct(op) && llvm::any_of(op->getOperands(), follows));
-         op = op->getNextNode()) {
+    for (; op; op = op->getNextNode()) {
       if (llvm::none_of(op->getOperands(), follows))
         continue;
-      if (isa<spmd::AllReduceOp>(op))
+      if (isa<spmd::AllReduceOp>(op) || isProduct(op))
         break;
       following.insert_range(op->getResults());
     }
