@@ -18,21 +18,9 @@ bool hasShapes(const Attention &op) {
       }))
     return false;
   const Shape &query = op.shapeOf(Query);
-  int64_t batch = query[0], heads = query[1], shared = op.shapeOf(Key)[1];
-  int64_t queries = query[2], keys = op.shapeOf(Key)[2], features = op.shapeOf(Value)[3];
-  Shape key{batch, shared, keys, query[3]}, value{batch, shared, keys, features};
-  Shape output{batch, heads, queries, features};
-  std::array<Shape, TensorCount> shapes{query,
-                                        key,
-                                        value,
-                                        {batch, heads, queries, keys},
-                                        {batch},
-                                        output,
-                                        {batch, heads, queries},
-                                        output,
-                                        query,
-                                        key,
-                                        value};
+  int64_t heads = query[1], shared = op.shapeOf(Key)[1];
+  int64_t queries = query[2], keys = op.shapeOf(Key)[2];
+  auto shapes = Attention::shapesFor(query, shared, keys, op.shapeOf(Value)[3]);
   for (size_t tensor = 0; tensor < TensorCount; ++tensor)
     if (const auto &given = op.tensors[tensor])
       if (given->shape != shapes[tensor] || given->strides.size() != given->shape.size() ||
@@ -43,6 +31,15 @@ bool hasShapes(const Attention &op) {
 }
 
 } // namespace
+
+std::array<Shape, TensorCount> Attention::shapesFor(const Shape &query, int64_t keyHeads,
+                                                    int64_t keys, int64_t valueFeatures) {
+  int64_t batch = query[0], heads = query[1], queries = query[2];
+  Shape key{batch, keyHeads, keys, query[3]}, value{batch, keyHeads, keys, valueFeatures};
+  Shape bias{batch, heads, queries, keys}, seeds{batch};
+  Shape output{batch, heads, queries, valueFeatures}, logarithms{batch, heads, queries};
+  return {query, key, value, bias, seeds, output, logarithms, output, query, key, value};
+}
 
 ElementType Attention::typeOf(Tensor tensor) const {
   return tensor == Seeds ? ElementType::I64 : tensor == Logarithms ? sumTypeOf(type) : type;

@@ -89,21 +89,8 @@ struct CallBuilder {
 
   runtime::Attention convert(kernel::AttentionOp op) const {
     ArrayRef<int64_t> sizes = op.getSizes();
-    int64_t batch = sizes[0], heads = sizes[1], shared = sizes[2], queries = sizes[3],
-            keys = sizes[4];
-    runtime::Shape query{batch, heads, queries, sizes[5]}, output{batch, heads, queries, sizes[6]};
-    runtime::Shape key{batch, shared, keys, sizes[5]}, value{batch, shared, keys, sizes[6]};
-    std::vector<runtime::Shape> shapes{query,
-                                       key,
-                                       value,
-                                       {batch, heads, queries, keys},
-                                       {batch},
-                                       output,
-                                       {batch, heads, queries},
-                                       output,
-                                       query,
-                                       key,
-                                       value};
+    auto shapes = runtime::Attention::shapesFor({sizes[0], sizes[1], sizes[3], sizes[5]}, sizes[2],
+                                                sizes[4], sizes[6]);
     runtime::Attention call{toElementType(elementTypeOf(op.getOperand(0))),
                             {},
                             op.getScale().convertToDouble(),

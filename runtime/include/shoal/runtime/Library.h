@@ -115,6 +115,9 @@ struct Attention {
   std::array<std::byte *, TensorCount> bind(std::span<std::byte *const> operands) const;
 
   LibraryCall toCall() const;
+  /// Of all tensors, in their order above.
+  static std::array<Shape, TensorCount> shapesFor(const Shape &query, int64_t keyHeads,
+                                                  int64_t keys, int64_t valueFeatures);
   static Result<Attention> of(const LibraryCall &call);
 };
 
