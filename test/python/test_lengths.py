@@ -11,6 +11,7 @@ import shoal
 import torch
 import torchvision
 import transformers
+from hugging_face import fit
 from shoal._torch.guarding.shortcut import Shortcut
 from torch import nn
 from torch.nn import functional
@@ -131,14 +132,6 @@ def test_jax_ops(name):
         for key in want:
             np.testing.assert_allclose(got[key], want[key], rtol=1e-4, atol=1e-4)
     assert step.compile_count <= 4
-
-
-def fit(model, optimizer, batch):
-    loss = model(**batch).loss
-    loss.backward()
-    optimizer.step()
-    optimizer.zero_grad()
-    return loss
 
 
 def text_batch(count, length):
