@@ -15,6 +15,8 @@ option(SHOAL_MPI "Build the MPI back end, if MPI is installed" ON)
 find_package(Threads REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(MD_INCLUDE_DIR sha2.h REQUIRED)
+find_library(MD_LIBRARY NAMES libmd.a md REQUIRED)
 if(SHOAL_MPI)
   find_package(MPI COMPONENTS C)
 endif()
@@ -77,7 +79,11 @@ add_library(ShoalRuntime STATIC
   collectives/Moves.cpp
   collectives/Rendezvous.cpp
   collectives/local/LocalCollectives.cpp
+  collectives/sockets/Admission.cpp
   collectives/sockets/SocketJob.cpp
+  collectives/sockets/Sockets.cpp
+  collectives/sockets/StoreJob.cpp
+  collectives/sockets/TorchStore.cpp
   devices/Broadcast.cpp
   devices/Buckets.cpp
   devices/Coalesced.cpp
@@ -109,7 +115,8 @@ add_library(ShoalRuntime STATIC
   support/Memory.cpp
   support/Threads.cpp)
 target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads
-  PRIVATE $<BUILD_INTERFACE:ShoalRuntimePrivate> ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:ShoalRuntimePrivate> ${CMAKE_DL_LIBS} ${MD_LIBRARY})
+target_include_directories(ShoalRuntime SYSTEM PRIVATE ${MD_INCLUDE_DIR})
 # GCC vectorizes loops of unknown length only at -O3.
 set_source_files_properties(collectives/Combine.cpp kernels/cpu/Contraction.cpp
   kernels/cpu/Panel.cpp kernels/cpu/TiledAttention.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O3>)

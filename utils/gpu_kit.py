@@ -11,6 +11,7 @@ MAX_BYTES = 50_000_000
 TOOLS = ["shoal-bench", "shoal-ckpt", "shoal-opt", "shoal-run"]
 # What the runtime's own tests need to build besides CUDA, as Debian installs it under /usr.
 DEPENDENCIES = ["include/nlohmann", "share/cmake/nlohmann_json", "include/xxhash.h"]
+DEPENDENCIES += ["include/sha2.h", "lib/*/libmd.a"]
 DEPENDENCIES += ["include/gtest", "lib/*/libgtest.a", "lib/*/libgtest_main.a"]
 
 

@@ -1,4 +1,5 @@
 #include "collectives/sockets/SocketJob.h"
+#include "collectives/sockets/StoreJob.h"
 #include "support/Text.h"
 
 #include <array>
@@ -7,6 +8,8 @@
 
 namespace shoal::runtime {
 namespace {
+
+constexpr int64_t lastPort = 65535;
 
 struct Variables {
   const char *launcher, *index, *count, *indexOnHost;
@@ -61,10 +64,9 @@ std::string firstHostOf(std::string_view list) {
 }
 
 Result<int64_t> findPort() {
-  constexpr int64_t lastPort = 65535;
   if (!textOf("SHOAL_PORT").empty())
     return numberIn("SHOAL_PORT", 1, lastPort);
-  // torchrun's own store may be listening at MASTER_PORT.
+  // PyTorch's own store may be listening at MASTER_PORT.
   if (!textOf("MASTER_PORT").empty()) {
     SHOAL_LET(port, numberIn("MASTER_PORT", 1, lastPort - 1));
     return port + 1;
@@ -78,6 +80,11 @@ Result<int64_t> findPort() {
   return 20000 + (job + step * 37) % 10000;
 }
 
+/// Without torchrun's count of restarts, which each host keeps for itself.
+std::string findJobName() {
+  return concat(textOf("TORCHELASTIC_RUN_ID"), "/", textOf("SLURM_JOB_ID"));
+}
+
 Result<MeetingPoint> findMeetingPoint() {
   std::string host = textOf("MASTER_ADDR");
   if (host.empty())
@@ -85,9 +92,8 @@ Result<MeetingPoint> findMeetingPoint() {
   if (host.empty())
     return makeError("set MASTER_ADDR to the host of process 0");
   SHOAL_LET(port, findPort());
-  // Not torchrun's count of restarts, which each host keeps for itself.
-  return MeetingPoint{host, port,
-                      concat(textOf("TORCHELASTIC_RUN_ID"), "/", textOf("SLURM_JOB_ID"))};
+  SHOAL_LET(secret, findSecret());
+  return MeetingPoint{{host, port}, findJobName(), secret};
 }
 
 } // namespace
@@ -106,6 +112,12 @@ Result<std::optional<Launcher>> findLauncher() {
     }
     return std::optional(launcher);
   }
+  // These launchers tell no process how many there are, so only the later ones can know.
+  for (const char *variable : {"PMIX_RANK", "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK"})
+    if (!textOf(variable).empty() && textOf(variable) != "0")
+      return makeError(variable,
+                       " shows a launcher that Shoal cannot join; set RANK and WORLD_SIZE "
+                       "from it, or unset it if each process is to train alone");
   return std::optional<Launcher>();
 }
 
@@ -115,6 +127,11 @@ Result<std::unique_ptr<Job>> joinLaunchedJob(double timeoutSeconds) {
     return startLocalJob();
   if (launcher->name == "mpirun")
     return joinMpiJob(timeoutSeconds);
+  if (launcher->name == "torchrun" && textOf("TORCHELASTIC_USE_AGENT_STORE") == "True") {
+    SHOAL_LET(port, numberIn("MASTER_PORT", 1, lastPort));
+    return joinStoreJob({textOf("MASTER_ADDR"), port}, findJobName(), launcher->processIndex,
+                        launcher->processCount, timeoutSeconds);
+  }
   SHOAL_LET(point, findMeetingPoint());
   return joinSocketJob(point, launcher->processIndex, launcher->processCount, timeoutSeconds);
 }

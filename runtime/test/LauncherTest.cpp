@@ -3,6 +3,7 @@
 #include "shoal/runtime/File.h"
 #include "test/Testing.h"
 
+#include <filesystem>
 #include <map>
 #include <netinet/in.h>
 #include <thread>
@@ -49,7 +50,8 @@ void onProcesses(int64_t count, double timeoutSeconds, const std::function<void(
   std::vector<std::jthread> threads;
   for (int64_t index = count; index-- > 0;)
     threads.emplace_back([&, index] {
-      auto job = joinSocketJob({"127.0.0.1", port.number, "test"}, index, count, timeoutSeconds);
+      auto job = joinSocketJob({{"127.0.0.1", port.number}, "test", "secret"}, index, count,
+                               timeoutSeconds);
       ASSERT_TRUE(succeeds(job));
       body(**job);
     });
@@ -80,6 +82,7 @@ TEST(Launcher, BadVariablesAreNamed) {
     Environment environment(std::move(variables));
     return joinLaunchedJob(1);
   };
+  EXPECT_TRUE(failsWith(joinWith({"PMIX_RANK=2"}), "PMIX_RANK", "cannot join"));
   EXPECT_TRUE(failsWith(joinWith({"RANK=2", "WORLD_SIZE=2"}), "RANK", "'2'"));
   EXPECT_TRUE(failsWith(joinWith({"RANK=1", "WORLD_SIZE=2"}), "MASTER_ADDR"));
   EXPECT_TRUE(
@@ -93,9 +96,10 @@ TEST(Launcher, ProcessesOfTorchrunAndSrunFindTheLeader) {
         {"SLURM_PROCID=1", "SLURM_STEP_NUM_TASKS=2",
          "SLURM_STEP_NODELIST=127.0.0.[1-3,7],127.0.0.9"}}) {
     variables.push_back(concat("MASTER_PORT=", port.number - 1));
+    variables.emplace_back("SHOAL_SECRET=secret");
     Environment environment(variables);
     std::jthread leader([&] {
-      auto job = joinSocketJob({"127.0.0.1", port.number, "/"}, 0, 2, 30);
+      auto job = joinSocketJob({{"127.0.0.1", port.number}, "/", "secret"}, 0, 2, 30);
       EXPECT_TRUE(job.ok() && (*job)->broadcast("identifier").ok());
     });
     EXPECT_EQ(take(take(joinLaunchedJob(30))->broadcast("")), "identifier");
@@ -124,7 +128,7 @@ TEST(SocketJob, ALostProcessIsNamedOnAllOthers) {
 
 TEST(SocketJob, SilentStrangersKeepNobodyWaiting) {
   ReservedPort port;
-  MeetingPoint point{"127.0.0.1", port.number, "test"};
+  MeetingPoint point{{"127.0.0.1", port.number}, "test", "secret"};
   std::jthread leader([&] { EXPECT_TRUE(succeeds(joinSocketJob(point, 0, 2, 30))); });
   sockaddr_in address{.sin_family = AF_INET,
                       .sin_port = htons(static_cast<uint16_t>(port.number)),
@@ -141,10 +145,33 @@ TEST(SocketJob, SilentStrangersKeepNobodyWaiting) {
   EXPECT_TRUE(succeeds(joinSocketJob(point, 1, 2, 30)));
 }
 
+TEST(SocketJob, OnlyThoseWhoKnowTheSecretAreAdmitted) {
+  ReservedPort port;
+  MeetingPoint point{{"127.0.0.1", port.number}, "test", "secret"};
+  std::jthread leader(
+      [&] { EXPECT_EQ(take(take(joinSocketJob(point, 0, 2, 30))->gather("")).back(), "genuine"); });
+  EXPECT_TRUE(
+      failsWith(joinSocketJob({point.endpoint, "test", "guess"}, 1, 2, 30), "SHOAL_SECRET"));
+  EXPECT_TRUE(
+      failsWith(joinSocketJob({point.endpoint, "other", "secret"}, 1, 2, 30), "another job"));
+  EXPECT_TRUE(succeeds(take(joinSocketJob(point, 1, 2, 30))->gather("genuine")));
+}
+
+TEST(SocketJob, TheSecretIsMadeOnceAndKeptPrivate) {
+  TemporaryFolder home;
+  Environment environment({"HOME=" + home.path});
+  std::string secret = take(findSecret()), path = home / ".config/shoal/secret";
+  EXPECT_EQ(secret.size(), 32U);
+  EXPECT_EQ(take(findSecret()), secret);
+  std::filesystem::permissions(path, std::filesystem::perms::others_read,
+                               std::filesystem::perm_options::add);
+  EXPECT_TRUE(failsWith(findSecret(), path, "other users"));
+}
+
 TEST(SocketJob, AProcessThatNeverComesIsNamed) {
   ReservedPort port;
-  EXPECT_TRUE(failsWith(joinSocketJob({"127.0.0.1", port.number}, 0, 2, 0.1), "from process 1"));
-  EXPECT_TRUE(failsWith(joinSocketJob({"127.0.0.1", port.number}, 1, 2, 0.1), "from process 0"));
+  EXPECT_TRUE(failsWith(joinSocketJob({{"127.0.0.1", port.number}}, 0, 2, 0.1), "from process 1"));
+  EXPECT_TRUE(failsWith(joinSocketJob({{"127.0.0.1", port.number}}, 1, 2, 0.1), "from process 0"));
 }
 
 } // namespace

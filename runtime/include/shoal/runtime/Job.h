@@ -77,8 +77,8 @@ struct Launcher {
 /// The innermost launcher, if there is one.
 Result<std::optional<Launcher>> findLauncher();
 
-/// The job that a launcher has started: over MPI under mpirun, and over TCP under torchrun and
-/// srun, where it has no collectives of its own. Without a launcher, a local job.
+/// The job that a launcher has started: over MPI under mpirun, and else through torchrun's store or
+/// over TCP, with no collectives of its own. Without a launcher, a local job.
 Result<std::unique_ptr<Job>> joinLaunchedJob(double timeoutSeconds);
 
 } // namespace shoal::runtime
