@@ -51,11 +51,16 @@ Status Rendezvous::describeMismatch(int64_t rank, const Call &call, const Meetin
                    describe(*meeting.seats[other].call));
 }
 
-Status Rendezvous::arrive(int64_t rank, const Call &call) {
+Status Rendezvous::admits(int64_t rank, const Call &call) {
   if (!ranks.contains(rank))
     return fail(makeError("rank ", rank, " is not in this process"));
   if (Status status = checkCall(call, topology); !status.ok())
     return fail(status);
+  return {};
+}
+
+Status Rendezvous::arrive(int64_t rank, const Call &call) {
+  SHOAL_TRY(admits(rank, call));
   uint64_t signature = signatureOf(call);
 
   Attendance &own = attendance[rank - ranks.first];

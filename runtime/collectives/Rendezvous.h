@@ -40,6 +40,8 @@ public:
   /// Rung at each change that a rank may be waiting for.
   Bell bell;
 
+  /// Whether the call is sound, which `arrive` checks too.
+  Status admits(int64_t rank, const Call &call);
   Status arrive(int64_t rank, const Call &call);
   /// The meeting to which the rank brought this call.
   Result<Meeting *> find(int64_t rank, const Call &call);

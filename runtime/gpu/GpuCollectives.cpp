@@ -26,15 +26,15 @@ public:
 
   Status start(int64_t rank, const Call &call) override {
     return shareError(rank, [&]() -> Status {
-      SHOAL_TRY(rendezvous.arrive(rank, call));
-      // NCCL's first call waits for the peers anyway, but could not name a missing one.
-      if (!hasMet) {
-        SHOAL_LET(meeting, rendezvous.find(rank, call));
-        SHOAL_TRY(rendezvous.awaitComplete(*meeting));
-        hasMet = true;
-      }
+      SHOAL_TRY(rendezvous.admits(rank, call));
       DeviceScope scope(deviceOf(rank));
       SHOAL_TRY(scope.status());
+      // An allocation can wait for another GPU, so none launches until all threads have made
+      // theirs.
+      SHOAL_TRY(crew->linkOf(rank).reserve(call));
+      SHOAL_TRY(rendezvous.arrive(rank, call));
+      SHOAL_LET(meeting, rendezvous.find(rank, call));
+      SHOAL_TRY(rendezvous.awaitComplete(*meeting));
       return crew->linkOf(rank).start(call, std::string(nameOf(call.kind)), streamOf(rank),
                                       nullptr);
     }());
@@ -43,7 +43,6 @@ public:
   Status wait(int64_t rank, const Call &call) override {
     return shareError(rank, [&]() -> Status {
       SHOAL_LET(meeting, rendezvous.find(rank, call));
-      SHOAL_TRY(rendezvous.awaitComplete(*meeting));
       DeviceScope scope(deviceOf(rank));
       SHOAL_TRY(scope.status());
       SHOAL_TRY(crew->linkOf(rank).finish(call, streamOf(rank)));
@@ -73,7 +72,6 @@ private:
   std::unique_ptr<Crew> crew;
   Rendezvous rendezvous;
   std::vector<Stream> streams;
-  std::atomic<bool> hasMet = false;
 };
 
 } // namespace

@@ -48,6 +48,8 @@ class Link {
 public:
   virtual ~Link() = default;
 
+  /// Allocates what `start` would, if it is given no buffer.
+  virtual Status reserve(const Call &) { return {}; }
   /// Starts the call after the work that is on `stream`. `packing` is a buffer that all calls under
   /// way share, as large as `packingBytesOf` says; without one, the link allocates its own.
   virtual Status start(const Call &call, const std::string &name, cudaStream_t stream,

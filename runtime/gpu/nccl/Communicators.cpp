@@ -165,15 +165,13 @@ Status Communicators::poll() const {
   return {};
 }
 
+/// Finalizing sends what is left, within the time-out. Destroying would then wait, with none, until
+/// the peers on this host have done so too.
 void Communicators::close() {
-  for (ncclComm_t &communicator : communicators) {
-    if (!communicator)
-      continue;
-    if (!alarm.status().ok() || !check(ncclCommFinalize(communicator), "").ok() ||
-        !settle(communicator).ok())
+  for (ncclComm_t communicator : communicators)
+    if (communicator && (!alarm.status().ok() || !check(ncclCommFinalize(communicator), "").ok() ||
+                         !settle(communicator).ok()))
       break;
-    (void)ncclCommDestroy(std::exchange(communicator, nullptr));
-  }
   abort();
 }
 

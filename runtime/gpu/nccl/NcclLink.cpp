@@ -34,6 +34,10 @@ public:
     return communicators.connect(ids, rank).within("connecting to the other ranks");
   }
 
+  Status reserve(const Call &call) override {
+    return growStaging(planRoute(call, topology, rank, nullptr).stagingBytes);
+  }
+
   Status start(const Call &call, const std::string &name, cudaStream_t after,
                std::byte *packing) override {
     Status status = enqueue(call, name, after, packing);
@@ -78,7 +82,7 @@ private:
                  std::byte *packing) {
     SHOAL_TRY(alarm.status());
     if (!packing) {
-      SHOAL_TRY(growStaging(planRoute(call, topology, rank, nullptr).stagingBytes));
+      SHOAL_TRY(reserve(call));
       packing = staging.empty() ? nullptr : staging.back().get();
     }
     Route route = planRoute(call, topology, rank, packing);

@@ -376,18 +376,13 @@ ncclResult_t ncclCommFinalize(ncclComm_t communicator) {
   return ncclInProgress;
 }
 
-ncclResult_t ncclCommDestroy(ncclComm_t communicator) {
-  Entry entry;
-  require(communicator->isFinalized && !communicator->isGone,
-          "a communicator is destroyed twice, or before it is finalized");
-  communicator->isGone = true;
-  return result();
-}
-
+// There is no ncclCommDestroy, which can wait for a peer for ever.
 ncclResult_t ncclCommAbort(ncclComm_t communicator) {
   Entry entry;
+  require(!std::exchange(communicator->isGone, true), "a communicator is freed twice");
+  if (communicator->isFinalized)
+    return result();
   ++machine().counts["ncclCommAbort"];
-  communicator->isGone = true;
   // Its buffers may now be freed.
   World &world = *communicator->world;
   world.collectives[communicator->rank].clear();
