@@ -10,7 +10,7 @@ from tensors import Tensor, floats
 
 PASSES = [
     "--convert-elementwise-to-linalg",
-    "--one-shot-bufferize=bufferize-function-boundaries copy-before-write",
+    "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops",
     "--convert-linalg-to-loops",
     "--expand-strided-metadata",
     "--lower-affine",
