@@ -68,6 +68,7 @@ target_link_libraries(ShoalProgram PRIVATE $<BUILD_INTERFACE:ShoalRuntimePrivate
 
 add_library(ShoalRuntime STATIC
   checkpoint/Checkpoint.cpp
+  checkpoint/Fingerprint.cpp
   checkpoint/Index.cpp
   checkpoint/Reshard.cpp
   checkpoint/Saver.cpp

@@ -25,7 +25,7 @@ PEERS = [*DATA_PARALLEL, "torch-threads", "torch-matmuls"]
 WARM_UP_STEPS = 3
 STEPS_A_TURN = {"small": 50}
 # bf16 rounds differently everywhere, and DDP's BatchNorm sees only its own half of the batch.
-LOSS_TOLERANCE = {"gpt2": 1e-4, "gpt2-long": 1e-4, "small": 1e-4, "llama": 2e-3, "resnet": 3e-2}
+LOSS_TOLERANCE = {"gpt2": 1e-4, "small": 1e-4, "llama": 2e-3, "resnet": 3e-2}
 
 
 class System:
@@ -93,7 +93,7 @@ def measure(workload: str, shoals: list[str], peers: list[str], turns: int) -> d
         rows[name] = figures | {"seconds": [], "ratios": {shoal: [] for shoal in shoals}}
         wanted = rows[shoals[0]]["loss"]
         if name != "torch-matmuls" and not math.isclose(
-            system.loss, wanted, rel_tol=LOSS_TOLERANCE[workload]
+            system.loss, wanted, rel_tol=LOSS_TOLERANCE[workload.partition("-")[0]]
         ):
             sys.exit(
                 f"{workload}: {name} reaches a loss of {system.loss}, and {shoals[0]} {wanted}"
@@ -136,9 +136,21 @@ def show(workload: str, rows: dict[str, Any], shoals: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workloads", nargs="+", choices=TITLES, default=list(TITLES))
-    parser.add_argument("--shoals", nargs="+", default=SHOALS, help="shoal-STRATEGY-torch or -jax")
-    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
+    parser.add_argument(
+        "--workloads",
+        nargs="+",
+        choices=TITLES,
+        default=[name for name in TITLES if name != "gpt2-full"],
+    )
+    parser.add_argument(
+        "--shoals",
+        nargs="+",
+        default=SHOALS,
+        help="shoal-STRATEGY-jax, or shoal-STRATEGY-torch[-OPTION=VALUE]",
+    )
+    parser.add_argument(
+        "--peers", nargs="+", default=PEERS, help=f"of {PEERS}, torch-checkpointed, or Shoal's"
+    )
     parser.add_argument("--turns", type=int, default=5)
     parser.add_argument("--json", type=Path, help="also write all figures here, for chart.py")
     options = parser.parse_args()

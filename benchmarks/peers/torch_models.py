@@ -129,8 +129,8 @@ class Small(nn.Module):
 
 
 def make_model(workload: str) -> nn.Module:
-    kinds = {"gpt2": Gpt2, "gpt2-long": Gpt2, "llama": Llama, "resnet": ResNet, "small": Small}
-    model: nn.Module = kinds[workload]()
+    kinds = {"gpt2": Gpt2, "llama": Llama, "resnet": ResNet, "small": Small}
+    model: nn.Module = kinds[workload.partition("-")[0]]()
     for name, parameter in model.named_parameters():
         parameter.data = torch.from_numpy(workloads.first_weight(name, tuple(parameter.shape)))
     return model

@@ -1,5 +1,6 @@
 """One process of a system that runs the PyTorch step. compare.py starts it."""
 
+import functools
 import os
 import sys
 from collections.abc import Callable
@@ -9,6 +10,7 @@ import torch
 import torch.distributed as dist
 import workloads
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 from torch_models import make_model
 from workloads import GPT2, LEARNING_RATE, RANKS
 
@@ -23,7 +25,10 @@ def train_step(model: nn.Module, optimizer: Any, x: Tensor, y: Tensor) -> Tensor
 
 
 def distribute(model: Any, mode: str) -> Any:
-    if mode == "fsdp2":
+    if mode == "checkpointed":
+        for block in model.blocks:
+            block.forward = functools.partial(checkpoint, block.forward, use_reentrant=False)
+    if mode in ("fsdp2", "checkpointed"):
         from torch.distributed.fsdp import fully_shard
 
         mesh = dist.init_device_mesh("cpu", (RANKS,))
@@ -41,11 +46,17 @@ def make_step(workload: str, system: str, rank: int, ranks: int) -> Callable[[],
     if family == "shoal":
         import shoal
 
-        step = shoal.parallelize(train_step, ranks=RANKS, strategy=mode)
+        pairs = (each.split("=") for each in system.split("-")[3:])
+        options: Any = {name: int(value) if value.isdigit() else value for name, value in pairs}
+        step = shoal.parallelize(train_step, ranks=RANKS, strategy=mode, **options)
     elif workload == "resnet":
         # PyTorch's faster layout for convolutions. FSDP2 cannot shard such weights.
         x = x.contiguous(memory_format=torch.channels_last)
-        model = model if mode == "fsdp2" else model.to(memory_format=torch.channels_last)
+        model = (
+            model
+            if mode in ("fsdp2", "checkpointed")
+            else model.to(memory_format=torch.channels_last)
+        )
     model = distribute(model, mode) if ranks > 1 else model
     if workload == "resnet":
         optimizer = torch.optim.SGD(model.parameters(), 100 * LEARNING_RATE, workloads.MOMENTUM)

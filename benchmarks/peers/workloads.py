@@ -26,6 +26,7 @@ class Decoder(NamedTuple):
 GPT2 = Decoder(50257, 768, 3072, heads=12, layers=12, rows=4, tokens=128)
 GPT2_POSITIONS = 1024
 LONG_GPT2 = GPT2._replace(rows=2, tokens=GPT2_POSITIONS)
+FULL_GPT2 = GPT2._replace(rows=8, tokens=512)
 LLAMA = Decoder(8192, 512, 1408, heads=8, layers=6, rows=8, tokens=256)
 RESNET_ROWS, RESNET_PIXELS, RESNET_CLASSES = 16, 224, 1000
 # The features and stride of each block.
@@ -35,6 +36,7 @@ SMALL_ROWS, SMALL_WIDTH, SMALL_LAYERS = 64, 64, 100
 TITLES = {
     "gpt2": "GPT-2 124M",
     "gpt2-long": "GPT-2 124M at 1,024 tokens",
+    "gpt2-full": "GPT-2 124M at 8 x 512 tokens",
     "llama": "Llama in bf16",
     "resnet": "ResNet-18",
     "small": "400 small tensors",
@@ -53,7 +55,8 @@ def first_weight(name: str, shape: tuple[int, ...]) -> Any:
 
 def make_batch(workload: str) -> tuple[Any, Any]:
     random = np.random.default_rng(0)
-    if sizes := {"gpt2": GPT2, "gpt2-long": LONG_GPT2, "llama": LLAMA}.get(workload):
+    decoders = {"gpt2": GPT2, "gpt2-long": LONG_GPT2, "gpt2-full": FULL_GPT2, "llama": LLAMA}
+    if sizes := decoders.get(workload):
         text = random.integers(sizes.vocabulary, size=(sizes.rows, sizes.tokens + 1))
         return text[:, :-1].copy(), text[:, 1:].copy()
     is_small = workload == "small"

@@ -5,6 +5,7 @@ shoal_library(ShoalAnalysis
   Dataflow.cpp
   DimensionClass.cpp
   IndexLimits.cpp
+  ModelClasses.cpp
   PartialSums.cpp
   StateGroups.cpp
   Step.cpp

@@ -62,7 +62,7 @@ private:
   /// Returns whether the op can be divided so.
   bool addOp(Operation *op, unsigned slot, spmd::Shard shard) {
     const spmd::ShardingRule &rule = tracer.rules[op];
-    std::optional<spmd::Split> split = rule.findSplit(slot, shard);
+    std::optional<spmd::Split> split = rule.findSplit(slot, shard, tracer.throughLookups);
     if (!split)
       return false;
     SmallVector<spmd::Split, 1> &known = splits[op];

@@ -55,12 +55,19 @@ SmallVector<spmd::Shard, 1> getBatchShards(Value value) {
 }
 
 SmallVector<spmd::Split, 1> getBatchSplits(const spmd::ShardingRule &rule) {
+  return getSplitsAlong(rule, getBatchShards);
+}
+
+SmallVector<spmd::Split, 1>
+getSplitsAlong(const spmd::ShardingRule &rule,
+               function_ref<SmallVector<spmd::Shard, 1>(Value)> getShards, bool throughLookups) {
   SmallVector<spmd::Split, 1> splits;
   if (rule.getFactors().empty())
     return splits;
   for (unsigned slot : llvm::seq(rule.getNumSlots()))
-    for (spmd::Shard shard : getBatchShards(rule.getValue(slot)))
-      if (auto split = rule.findSplit(slot, shard); split && !llvm::is_contained(splits, *split))
+    for (spmd::Shard shard : getShards(rule.getValue(slot)))
+      if (auto split = rule.findSplit(slot, shard, throughLookups);
+          split && !llvm::is_contained(splits, *split))
         splits.push_back(*split);
   llvm::sort(splits, [&](spmd::Split a, spmd::Split b) {
     return std::tuple(rule.reduces(a), a.factor, a.outer, a.inner) <

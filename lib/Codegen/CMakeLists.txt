@@ -6,6 +6,10 @@ shoal_library(ShoalCodegen
   Attention/NarrowMasks.cpp
   Attention/Weights.cpp
   Attention/WrittenOut.cpp
+  Budget/Eviction.cpp
+  Budget/Fit.cpp
+  Budget/Repeating.cpp
+  Budget/Timeline.cpp
   Codegen.cpp
   Cpu/Compile.cpp
   Cpu/KernelEmitter.cpp

@@ -1,5 +1,6 @@
 #include "shoal/Codegen/Codegen.h"
 
+#include "Budget/Fit.h"
 #include "Cpu/Compile.h"
 #include "Gpu/Compile.h"
 #include "Schedule/Schedule.h"
@@ -14,12 +15,16 @@ namespace shoal::codegen {
 
 using namespace mlir;
 
-void shoal::buildLoweringPipeline(OpPassManager &passes, bool isForGpu) {
+void shoal::buildAttentionPipeline(OpPassManager &passes) {
   passes.addPass(codegen::createCleanUpPass());
   passes.addPass(codegen::createMatchAttentionPass());
   passes.addPass(codegen::createNarrowMasksPass());
   // The layers then share their masks again.
   passes.addPass(codegen::createCleanUpPass());
+}
+
+static void buildFusionPipeline(OpPassManager &passes, bool isForGpu) {
+  using namespace shoal;
   // Each chunk adds to the weights' gradient in memory, which a GPU hides behind more rows.
   passes.addPass(isForGpu
                      ? codegen::createChunkRowsPass({.leastElements = 1 << 24, .leastRows = 2048})
@@ -39,10 +44,15 @@ void shoal::buildLoweringPipeline(OpPassManager &passes, bool isForGpu) {
     passes.addPass(codegen::createGpuSpreadPass());
   passes.addPass(codegen::createFusePass({.isForGpu = isForGpu}));
   passes.addPass(codegen::createFreeEarlyPass());
-  if (isForGpu) {
+  if (isForGpu)
     passes.addPass(codegen::createGpuPlaceRowsPass());
+}
+
+void shoal::buildLoweringPipeline(OpPassManager &passes, bool isForGpu) {
+  buildAttentionPipeline(passes);
+  buildFusionPipeline(passes, isForGpu);
+  if (isForGpu)
     passes.addPass(codegen::createGpuBundlePass());
-  }
 }
 
 void shoal::registerCodegenPasses() {
@@ -54,7 +64,7 @@ void shoal::registerCodegenPasses() {
 }
 
 FailureOr<shoal::runtime::Program> shoal::generateProgram(ModuleOp module,
-                                                          runtime::Signature signature,
+                                                          const runtime::Signature &signature,
                                                           const CodegenOptions &options) {
   bool isForGpu = llvm::is_contained(codegen::gpuTargets, options.target);
   FailureOr<codegen::CpuTarget> cpu =
@@ -62,24 +72,30 @@ FailureOr<shoal::runtime::Program> shoal::generateProgram(ModuleOp module,
                : codegen::CpuTarget::find(options.target, module.getContext());
   if (failed(cpu))
     return failure();
-  func::FuncOp step = codegen::findStep(module);
-  if (!step)
+  if (!codegen::findStep(module))
     return emitError(module.getLoc(), "there is no function to compile");
   PassManager passes(module.getContext());
   // Verifying after every pass would take longer than the passes do.
   passes.enableVerifier(false);
-  buildLoweringPipeline(passes, isForGpu);
+  // A reproducible step has had its attention matched before the loops over chunks could hide any.
+  if (codegen::keepsOrder(module))
+    passes.addPass(codegen::createCleanUpPass());
+  else
+    buildAttentionPipeline(passes);
+  buildFusionPipeline(passes, isForGpu);
   if (failed(passes.run(module)))
     return failure();
-  codegen::Kernels kernels(module);
-  FailureOr<runtime::Program> program =
-      codegen::schedule(step, kernels, std::move(signature), isForGpu, options.buffers);
-  if (failed(program))
+  FailureOr<codegen::Scheduled> fitted = codegen::fitBudget(module, signature, options, isForGpu);
+  if (failed(fitted))
     return failure();
-  program->target = isForGpu ? options.target : "cpu";
+  runtime::Program &program = fitted->program;
+  program.virtualShards = spmd::getVirtualShards(module);
+  if (options.notes)
+    *options.notes = std::move(fitted->notes);
+  codegen::Kernels kernels(*fitted->module);
   if (options.emitCode &&
-      failed(isForGpu ? codegen::compileForGpu(kernels.getPlans(), *program)
-                      : codegen::compileForCpu(kernels.getPlans(), *cpu, *program)))
+      failed(isForGpu ? codegen::compileForGpu(kernels.getPlans(), program)
+                      : codegen::compileForCpu(kernels.getPlans(), *cpu, program)))
     return failure();
-  return program;
+  return std::move(program);
 }

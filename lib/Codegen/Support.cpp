@@ -2,6 +2,7 @@
 
 #include "shoal/Codegen/KernelOps.h"
 #include "shoal/Dialect/Prim/PrimOps.h"
+#include "shoal/Dialect/Spmd/SpmdOps.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -68,6 +69,8 @@ bool isLibraryCall(Operation *op) {
   return isa<kernel::MatmulOp, kernel::AttentionOp, kernel::ConvolutionPassOp, prim::ConvolutionOp>(
       op);
 }
+
+bool keepsOrder(Operation *op) { return spmd::getVirtualShards(op) > 0; }
 
 bool isControlFlow(Operation *op) {
   return isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp>(op);

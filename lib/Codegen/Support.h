@@ -38,6 +38,10 @@ func::FuncOp findStep(ModuleOp module);
 void walkStep(Block &block, function_ref<void(Operation *)> visit);
 void walkStep(ModuleOp module, function_ref<void(Operation *)> visit);
 
+/// Whether the module is reproducible. The order of each sum, and the operands of each library
+/// call, must then follow from that op's shapes alone, whatever lies around it.
+bool keepsOrder(Operation *op);
+
 bool isControlFlow(Operation *op);
 /// Whether the op becomes a LibraryCall.
 bool isLibraryCall(Operation *op);

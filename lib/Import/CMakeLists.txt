@@ -25,6 +25,7 @@ shoal_library(ShoalImport
   StableHlo/LinearAlgebra.cpp
   StableHlo/OpSyntax.cpp
   StableHlo/Random.cpp
+  StableHlo/ReadShardings.cpp
   StableHlo/Reductions.cpp
   StableHlo/Shapes.cpp
   StableHlo/SourceOp.cpp
@@ -37,5 +38,5 @@ shoal_library(ShoalImport
   Support/Refusals.cpp
   Support/Scalar.cpp
   LINK
-  ShoalPrim)
+  ShoalPrim ShoalSpmd ShoalProgram)
 target_include_directories(ShoalImport PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

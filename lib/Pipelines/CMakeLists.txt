@@ -4,8 +4,10 @@ shoal_library(ShoalPipelines
   ExpandForeignOps.cpp
   FitMemory.cpp
   Lowering.cpp
-  OverBudget.cpp
   Parallelize.cpp
+  Planner/Candidate.cpp
+  Planner/OverBudget.cpp
+  Planner/Search.cpp
   Registration.cpp
   Signature.cpp
   StepCompiler.cpp

@@ -12,7 +12,7 @@ FailureOr<std::string> shoal::compileProgram(ModuleOp module, StringRef target) 
   PlanOptions options;
   options.target = target;
   OwningOpRef<ModuleOp> copy = module.clone();
-  FailureOr<LoweredStep> lowered = lowerStep(*copy, options, /*emitCode=*/true);
+  FailureOr<LoweredStep> lowered = lowerStep(*copy, options);
   if (failed(lowered))
     return failure();
   return runtime::encodeProgram(lowered->program);

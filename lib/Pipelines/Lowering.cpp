@@ -83,7 +83,8 @@ LogicalResult runPipeline(ModuleOp module, function_ref<void(OpPassManager &)> b
   return manager.run(module);
 }
 
-FailureOr<LoweredStep> lowerStep(ModuleOp module, const PlanOptions &options, bool emitCode) {
+FailureOr<LoweredStep> lowerStep(ModuleOp module, const PlanOptions &options,
+                                 LoweringOptions lowering) {
   DenseMap<Location, Role> roles = findRolesByLocation(module);
   auto distribute = [&](OpPassManager &manager) { buildDistributionPipeline(manager, options); };
   if (failed(runPipeline(module, distribute)) || failed(expandForeignOps(module)) ||
@@ -95,34 +96,47 @@ FailureOr<LoweredStep> lowerStep(ModuleOp module, const PlanOptions &options, bo
   std::vector<PlacementNote> placements = describePlacements(module);
   std::string strategy = module->getAttrOfType<StringAttr>(strategyAttrName).str();
 
-  std::vector<ArenaBuffer> buffers;
-  CodegenOptions codegen;
-  codegen.emitCode = emitCode;
-  codegen.target = options.target;
-  codegen.buffers = &buffers;
-  FailureOr<runtime::Program> program = generateProgram(module, std::move(*signature), codegen);
+  runtime::Result<runtime::Machine> machine = runtime::findMachine(options.machine, options.target);
+  if (!machine.ok())
+    return emitError(module.getLoc()) << machine.status().message();
+  func::FuncOp step = *llvm::find_if(module.getOps<func::FuncOp>(), isPartitioned);
+  auto microBatches = step->getAttrOfType<IntegerAttr>(microBatchesAttrName);
+  ProgramNotes notes;
+  CodegenOptions codegen{lowering.emitCode, options.target, *machine, std::nullopt, &notes};
+  if (auto budget = step->getAttrOfType<IntegerAttr>(budgetAttrName))
+    codegen.budget = {budget.getInt(), step->hasAttr(recomputeAttrName), lowering.findsLeast,
+                      lowering.wantsCurve};
+  FailureOr<runtime::Program> program = generateProgram(module, *signature, codegen);
   if (failed(program))
     return failure();
-  LoweredStep lowered{std::move(*program), {}, std::move(placements)};
+  LoweredStep lowered{std::move(*program), {}, std::move(placements), std::move(notes)};
   lowered.program.strategy = strategy;
-  for (const ArenaBuffer &buffer : buffers)
+  lowered.program.microBatches = microBatches ? microBatches.getInt() : 1;
+  for (auto [note, weight] : llvm::zip(lowered.placements, lowered.notes.weights)) {
+    note.isKeptGathered = weight.isKeptGathered;
+    note.recomputedBytes = weight.recomputedBytes;
+    note.recomputedProducts = weight.recomputedProducts;
+  }
+  for (const ArenaBuffer &buffer : lowered.notes.buffers)
     lowered.tenants.push_back(describeBuffer(buffer, lowered.program.signature, roles));
   return lowered;
 }
 
 FailureOr<Trial> tryPlan(ModuleOp module, const PlanOptions &options,
-                         const runtime::Machine &machine, function_ref<void(func::FuncOp)> edit) {
+                         const runtime::Machine &machine, function_ref<void(func::FuncOp)> edit,
+                         bool findsLeast) {
   ScopedDiagnosticHandler quiet(module.getContext(), [](Diagnostic &diagnostic) {
     return success(diagnostic.getSeverity() != DiagnosticSeverity::Error);
   });
   OwningOpRef<ModuleOp> copy = module.clone();
   if (edit)
     llvm::for_each(copy->getOps<func::FuncOp>(), edit);
-  FailureOr<LoweredStep> lowered = lowerStep(*copy, options, /*emitCode=*/false);
+  FailureOr<LoweredStep> lowered = lowerStep(*copy, options, {/*emitCode=*/false, findsLeast});
   if (failed(lowered))
     return failure();
   return Trial{runtime::computePlan(lowered->program),
-               runtime::predict(lowered->program, machine).seconds, std::move(lowered->tenants)};
+               runtime::predict(lowered->program, machine).seconds, std::move(lowered->tenants),
+               lowered->notes.plain};
 }
 
 } // namespace shoal

@@ -1,5 +1,7 @@
 #include "shoal/Pipelines/Parallelize.h"
 
+#include "TextualOptions.h"
+#include "shoal/Codegen/Passes.h"
 #include "shoal/Import/Import.h"
 #include "shoal/Transforms/Passes.h"
 
@@ -10,7 +12,9 @@ using namespace mlir;
 
 namespace shoal {
 
-void buildAnalysisPipeline(OpPassManager &manager, const AnalysisOptions &options) {
+void buildAnalysisPipeline(OpPassManager &manager, const AnalysisOptions &options, StringRef mesh) {
+  if (mesh.contains('='))
+    manager.addPass(createReadShardingsPass({mesh.str()}));
   buildImportPipeline(manager, options.function);
   OpPassManager &step = manager.nest<func::FuncOp>();
   step.addPass(createInferStatePass({options.state, options.batchArguments}));
@@ -20,48 +24,36 @@ void buildAnalysisPipeline(OpPassManager &manager, const AnalysisOptions &option
 }
 
 void buildDistributionPipeline(OpPassManager &manager, const PlanOptions &options) {
+  bool isReproducible = !options.reproducible.empty() && options.reproducible != "0";
   // Upstream rewrites drop attributes that they do not know, so none may run before partitioning.
   manager.addPass(createSelectStrategyPass(
-      {options.ranks, options.mesh, options.strategy, options.secondaryShards}));
+      {options.ranks, options.mesh, options.strategy, options.secondaryShards, isReproducible}));
+  manager.addPass(createCutChunksPass({options.microBatches, options.reproducible}));
+  OpPassManager &whole = manager.nest<func::FuncOp>();
+  whole.addPass(createPropagatePlacementsPass());
+  whole.addPass(createAdvanceUpdatesPass());
+  whole.addPass(createQuantizePass({options.quantize, options.errorFeedback}));
+  whole.addPass(createPartitionPass());
+  // Whether attention is found must not depend on where the loops over chunks end.
+  if (isReproducible)
+    buildAttentionPipeline(manager);
+  manager.addPass(createSerializeChunksPass());
   OpPassManager &step = manager.nest<func::FuncOp>();
-  step.addPass(createPropagatePlacementsPass());
-  step.addPass(createAdvanceUpdatesPass());
-  step.addPass(createQuantizePass({options.quantize, options.errorFeedback}));
-  step.addPass(createPartitionPass());
   step.addPass(createExpandQuantizationPass({options.feedbackDecay, options.feedbackReset}));
   step.addPass(createScheduleCollectivesPass({options.bucketBytes, options.overlap}));
 }
 
 void buildParallelizePipeline(OpPassManager &manager, const AnalysisOptions &analysis,
                               const PlanOptions &plan) {
-  buildAnalysisPipeline(manager, analysis);
+  buildAnalysisPipeline(manager, analysis, plan.mesh);
   manager.addPass(createFitMemoryPass(plan));
   buildDistributionPipeline(manager, plan);
 }
 
 namespace {
 struct TextualOptions : PassPipelineOptions<TextualOptions> {
-  using Help = llvm::cl::desc;
-  Option<std::string> function{*this, "function", Help("The step's name; by default, main")};
-  Option<std::string> ranks{*this, "ranks", Help("The number of ranks")};
-  Option<std::string> mesh{*this, "mesh", Help("The mesh's shape, such as 2x4")};
-  Option<std::string> strategy{*this, "strategy", Help("How state is placed")};
-  Option<std::string> batchArguments{*this, "batch-args", Help("argument:dimension,...")};
-  Option<std::string> state{*this, "state", Help("argument:result,... or none")};
-  Option<int64_t> bucketBytes{*this, "bucket-bytes", Help("The size at which a bucket closes")};
-  Option<bool> overlap{*this, "overlap", Help("Split collectives into start and wait"),
-                       llvm::cl::init(true)};
-  Option<std::string> memoryBudget{*this, "memory-budget", Help("The most that a rank may use")};
-  Option<std::string> machine{*this, "machine", Help("The profile that predicts times")};
-  Option<std::string> target{*this, "target", Help("What the step will be compiled for"),
-                             llvm::cl::init("cpu")};
-  Option<bool> secondaryShards{*this, "secondary-shards", Help("Gather weights within a host")};
-  Option<std::string> quantize{*this, "quantize", Help("gradients=int4|int8,weights=int8")};
-  Option<bool> errorFeedback{*this, "error-feedback", Help("Feed gradients' errors back")};
-  Option<double> feedbackDecay{*this, "feedback-decay", Help("The share of an error that is kept"),
-                               llvm::cl::init(PlanOptions().feedbackDecay)};
-  Option<int64_t> feedbackReset{*this, "feedback-reset", Help("The steps between resets"),
-                                llvm::cl::init(PlanOptions().feedbackReset)};
+  SHOAL_ANALYSIS_OPTIONS(SHOAL_TEXTUAL_OPTION)
+  SHOAL_PLAN_OPTIONS(SHOAL_TEXTUAL_OPTION)
 };
 } // namespace
 
@@ -74,11 +66,8 @@ void registerParallelizePipelines() {
   PassPipelineRegistration<TextualOptions>(
       "shoal-parallelize", "Turn a training step for one device into the step of one rank",
       [](OpPassManager &manager, const TextualOptions &text) {
-        buildParallelizePipeline(manager, {text.function, text.batchArguments, text.state},
-                                 {text.ranks, text.mesh, text.strategy, text.bucketBytes,
-                                  text.overlap, text.memoryBudget, text.machine, text.target,
-                                  text.secondaryShards, text.quantize, text.errorFeedback,
-                                  text.feedbackDecay, text.feedbackReset});
+        buildParallelizePipeline(manager, {SHOAL_ANALYSIS_OPTIONS(SHOAL_READ_OPTION)},
+                                 {SHOAL_PLAN_OPTIONS(SHOAL_READ_OPTION)});
       });
 }
 

@@ -3,7 +3,7 @@
 #include "DiagnosticLog.h"
 #include "shoal/Analysis/Step.h"
 
-#include "Lowering.h"
+#include "Planner/Search.h"
 #include "shoal/Import/Import.h"
 #include "shoal/Import/StepText.h"
 #include "shoal/Pipelines/Registration.h"
@@ -13,44 +13,6 @@
 using namespace mlir;
 
 namespace shoal {
-
-static std::string spell(const std::map<int64_t, int64_t> &pairs) {
-  return llvm::join(
-      llvm::map_range(pairs,
-                      [](auto pair) { return runtime::concat(pair.first, ":", pair.second); }),
-      ",");
-}
-
-static AnalysisOptions getAnalysisOptions(const runtime::CompileRequest &request) {
-  AnalysisOptions options;
-  options.function = request.function.value_or("");
-  if (request.batchArguments)
-    options.batchArguments = spell(*request.batchArguments);
-  if (request.state)
-    options.state = request.state->empty() ? "none" : spell(*request.state);
-  return options;
-}
-
-static PlanOptions getPlanOptions(const runtime::CompileRequest &request) {
-  PlanOptions options;
-  if (request.ranks)
-    options.ranks = std::to_string(*request.ranks);
-  if (request.mesh)
-    options.mesh = llvm::join(llvm::map_range(*request.mesh, llvm::itostr), "x");
-  options.strategy = request.strategy.value_or("");
-  options.bucketBytes = request.bucketBytes.value_or(0);
-  options.overlap = request.overlap;
-  if (request.memoryBudgetBytes)
-    options.memoryBudget = std::to_string(*request.memoryBudgetBytes);
-  options.machine = request.machine;
-  options.target = request.target;
-  options.secondaryShards = request.secondaryShards;
-  options.quantize = request.quantize;
-  options.errorFeedback = request.errorFeedback;
-  options.feedbackDecay = request.feedbackDecay.value_or(options.feedbackDecay);
-  options.feedbackReset = request.feedbackReset.value_or(options.feedbackReset);
-  return options;
-}
 
 /// Forgets the mesh and the pins, which leaves the step as one device runs it.
 static LogicalResult removeDistribution(ModuleOp module) {
@@ -83,7 +45,8 @@ static LogicalResult compareStrategies(ModuleOp module, PlanOptions options, Rep
   if (llvm::any_of(module.getOps<func::FuncOp>(), isPartitioned))
     return success();
   std::string chosen = options.strategy.empty() ? "default" : options.strategy;
-  bool hasTwoAxes = StringRef(options.mesh).contains('x') || spmd::getMesh(module);
+  bool hasTwoAxes =
+      StringRef(options.mesh).find_first_of("x,") != StringRef::npos || spmd::getMesh(module);
   for (StringRef name : {"ddp", "zero1", "fsdp", "hsdp", "default"}) {
     if (name == chosen || (name == "hsdp" && !hasTwoAxes))
       continue;
@@ -98,15 +61,14 @@ static LogicalResult compareStrategies(ModuleOp module, PlanOptions options, Rep
 
 static FailureOr<LoweredStep> compileModule(ModuleOp module, const runtime::CompileRequest &request,
                                             Report &report) {
-  PlanOptions options = getPlanOptions(request);
+  const PlanOptions &options = request.plan;
   auto analyse = [&](OpPassManager &manager) {
-    buildAnalysisPipeline(manager, getAnalysisOptions(request));
+    buildAnalysisPipeline(manager, request.analysis, options.mesh);
   };
-  auto fit = [&](OpPassManager &manager) { manager.addPass(createFitMemoryPass(options)); };
   if ((request.oneRank && failed(removeDistribution(module))) ||
       failed(runPipeline(module, analyse)) ||
       (request.wantHtml && failed(compareStrategies(module, options, report))) ||
-      failed(runPipeline(module, fit)))
+      failed(choosePlan(module, options, &report)))
     return failure();
   if (!options.quantize.empty()) {
     PlanOptions exact = options;
@@ -117,7 +79,7 @@ static FailureOr<LoweredStep> compileModule(ModuleOp module, const runtime::Comp
       return failure();
     report.exactSentBytesByAxis = trial->plan.sentBytesByAxis;
   }
-  return lowerStep(module, options, request.wantCode);
+  return lowerStep(module, options, {request.wantCode, /*findsLeast=*/true, request.wantHtml});
 }
 
 static std::vector<std::string> abridge(std::vector<std::string> remarks) {
@@ -148,7 +110,7 @@ runtime::Result<runtime::Compiled> StepCompiler::compile(const runtime::CompileR
   context.printOpOnDiagnostic(false);
   DiagnosticLog log(&context, text->getBufferIdentifier().str());
 
-  SHOAL_LET(machine, runtime::findMachine(request.machine, request.target));
+  SHOAL_LET(machine, runtime::findMachine(request.plan.machine, request.plan.target));
   Report report;
   report.machine = machine;
   OwningOpRef<ModuleOp> module = readModule(sources, &context);
@@ -162,7 +124,8 @@ runtime::Result<runtime::Compiled> StepCompiler::compile(const runtime::CompileR
       std::move(lowered->program), abridge(log.getRemarks()), {}, report.exactSentBytesByAxis};
   if (request.wantHtml) {
     report.source = text->getBufferIdentifier();
-    report.budgetBytes = request.memoryBudgetBytes;
+    for (const PlanFigures &point : lowered->notes.curve)
+      report.curve.push_back({point.peakBytes, point.seconds});
     report.tenants = std::move(lowered->tenants);
     report.placements = std::move(lowered->placements);
     report.remarks = log.getRemarks();

@@ -116,9 +116,17 @@ Array describeArguments(const Report &report, const runtime::Signature &signatur
         int64_t(index),
         toUtf8(isNamedByResult ? signature.results[*argument.stateResult].name : tensor.name),
         runtime::describe(tensor.type, tensor.globalShape), std::string(nameOf(argument.role)),
-        note.placement, runtime::localBytes(tensor, signature.mesh), toUtf8(note.reason)});
+        note.placement, runtime::localBytes(tensor, signature.mesh), toUtf8(note.reason),
+        note.isKeptGathered, note.recomputedBytes, note.recomputedProducts});
   }
   return rows;
+}
+
+Array describeTrade(const Report &report) {
+  Array points;
+  for (auto [peakBytes, seconds] : report.curve)
+    points.push_back(Array{peakBytes, seconds});
+  return points;
 }
 
 /// JSON that cannot end the script element that holds it.
@@ -143,6 +151,9 @@ std::string renderHtml(const Report &report, const runtime::Program &program,
     saved.push_back(Array{toUtf8(axis.name), exact - sent});
   for (const StrategyFigures &figures : report.alternatives)
     strategies.push_back(describe(figures));
+  Array tried;
+  for (const StrategyFigures &figures : report.tried)
+    tried.push_back(describe(figures));
   Array mesh;
   for (const runtime::MeshAxis &axis : program.signature.mesh)
     mesh.push_back(axis.size);
@@ -156,6 +167,11 @@ std::string renderHtml(const Report &report, const runtime::Program &program,
                       {"savedBytes", std::move(saved)},
                       {"exposedSeconds", prediction.secondsByKind.at("collectives")},
                       {"strategies", std::move(strategies)},
+                      {"choice", report.choice},
+                      {"microBatches", program.microBatches},
+                      {"virtualShards", program.virtualShards},
+                      {"tried", std::move(tried)},
+                      {"trade", describeTrade(report)},
                       {"memory", describeMemory(report.tenants)},
                       {"peak", describePeak(report.tenants)},
                       {"timeline", describeTimeline(prediction)},

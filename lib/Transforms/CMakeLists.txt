@@ -1,12 +1,19 @@
 shoal_library(ShoalTransforms
   AssignRoles.cpp
+  Chunks/ChunkLoops.cpp
+  Chunks/CutChunks.cpp
+  Chunks/Phases.cpp
+  Chunks/RowSums.cpp
+  Chunks/SerializeChunks.cpp
   FindBatch.cpp
   InferState.cpp
   Partition/Division.cpp
   Partition/Partition.cpp
   Partition/Redistribution.cpp
+  Partition/TreeSums.cpp
   PassSupport.cpp
   Passes.cpp
+  Propagation/Axis.cpp
   Propagation/AxisPlanner.cpp
   Propagation/Conversions.cpp
   Propagation/PropagatePlacements.cpp
@@ -22,6 +29,7 @@ shoal_library(ShoalTransforms
   Schedule/PrefetchGathers.cpp
   Schedule/ScheduleCollectives.cpp
   Strategy/BoundaryPlacer.cpp
+  Strategy/ModelAxis.cpp
   Strategy/SelectStrategy.cpp
   Strategy/Strategy.cpp
   TensorBuilder.cpp

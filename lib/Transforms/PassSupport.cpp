@@ -47,6 +47,16 @@ FailureOr<std::map<unsigned, unsigned>> parseBatchArguments(func::FuncOp step, S
   return named;
 }
 
+void pinRedistributions(func::FuncOp step) {
+  step.walk([](spmd::RedistributeOp op) {
+    OpBuilder builder(op);
+    auto pin = spmd::PinOp::create(builder, op.getLoc(), op.getInput(), op.getTo());
+    pin->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+    op.replaceAllUsesWith(pin.getResult());
+    op.erase();
+  });
+}
+
 BoundaryAttributes::BoundaryAttributes(func::FuncOp step, bool areResults)
     : step(step), areResults(areResults) {
   for (unsigned index : llvm::seq(areResults ? step.getNumResults() : step.getNumArguments()))

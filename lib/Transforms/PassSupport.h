@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 #include <map>
@@ -30,6 +31,9 @@ llvm::FailureOr<std::map<unsigned, unsigned>> parseArgumentMap(mlir::func::FuncO
 /// The dimension of each argument that the `batch-args` option names.
 llvm::FailureOr<std::map<unsigned, unsigned>> parseBatchArguments(mlir::func::FuncOp step,
                                                                   llvm::StringRef text);
+
+/// A layout that the user has asked for is a pin, however it was written.
+void pinRedistributions(mlir::func::FuncOp step);
 
 /// Collects changes to the attributes of a function's arguments or results. Setting them one at a
 /// time copies the whole list for each.

@@ -58,15 +58,17 @@ Value TensorBuilder::putEntry(Value stack, OpFoldResult index, Value entry) {
   return tensor::InsertSliceOp::create(*this, entry, stack, offsets, sizes, strides);
 }
 
-Value TensorBuilder::resize(Value tensor, int64_t dim, int64_t length) {
+Value TensorBuilder::resize(Value tensor, int64_t dim, int64_t length, TypedAttr fill) {
   SmallVector<int64_t> shape(getShape(tensor)), zeros(shape.size()), high(shape.size());
   if (length <= shape[dim])
     return slice(tensor, dim, 0, length);
   high[dim] = length - shape[dim];
   shape[dim] = length;
   RankedTensorType type = typeOf(tensor).clone(shape);
-  Value zero = arith::ConstantOp::create(*this, getZeroAttr(type.clone(ArrayRef<int64_t>())));
-  return prim::PadOp::create(*this, type, tensor, zero, zeros, high, zeros);
+  Value filler = arith::ConstantOp::create(
+      *this, DenseElementsAttr::get(type.clone(ArrayRef<int64_t>()),
+                                    fill ? fill : getZeroAttr(type.getElementType())));
+  return prim::PadOp::create(*this, type, tensor, filler, zeros, high, zeros);
 }
 
 Value TensorBuilder::transpose(Value tensor, ArrayRef<int64_t> order) {
@@ -103,6 +105,28 @@ Value TensorBuilder::makeFloat(float value) {
   return arith::ConstantOp::create(*this, getF32FloatAttr(value));
 }
 
+Value TensorBuilder::combine(spmd::Reduction reduction, Value first, Value second) {
+  using Kind = arith::AtomicRMWKind;
+  auto apply = [&](Kind ofFloats, Kind ofIntegers) {
+    return arith::getReductionOp(isa<FloatType>(first.getType()) ? ofFloats : ofIntegers, *this,
+                                 getLoc(), first, second);
+  };
+  switch (reduction) {
+  case spmd::Reduction::Max:
+    return apply(Kind::maximumf, Kind::maxs);
+  case spmd::Reduction::Min:
+    return apply(Kind::minimumf, Kind::mins);
+  case spmd::Reduction::UnsignedMax:
+    return apply(Kind::maximumf, Kind::maxu);
+  case spmd::Reduction::UnsignedMin:
+    return apply(Kind::minimumf, Kind::minu);
+  case spmd::Reduction::Prod:
+    return apply(Kind::mulf, Kind::muli);
+  default:
+    return apply(Kind::addf, Kind::addi);
+  }
+}
+
 Value TensorBuilder::compute(ValueRange inputs, Type elementType, Body body) {
   ArrayRef<int64_t> shape = getShape(inputs.front());
   AffineMap identity = getMultiDimIdentityMap(shape.size());
@@ -114,11 +138,11 @@ Value TensorBuilder::compute(ValueRange inputs, Type elementType, Body body) {
   return buildGeneric(inputs, tensor::EmptyOp::create(*this, shape, elementType), maps, body);
 }
 
-Value TensorBuilder::reduce(Value tensor, int64_t dim, Body combine) {
+Value TensorBuilder::reduce(Value tensor, int64_t dim, Body step) {
   AffineMap identity = getMultiDimIdentityMap(getShape(tensor).size());
   RankedTensorType type = RankedTensorType::Builder(typeOf(tensor)).dropDim(dim);
   return buildGeneric(tensor, arith::ConstantOp::create(*this, getZeroAttr(type)),
-                      {identity, identity.dropResult(dim)}, combine);
+                      {identity, identity.dropResult(dim)}, step);
 }
 
 Value TensorBuilder::remake(Value shapeless, RankedTensorType type) {

@@ -1,6 +1,8 @@
 #ifndef SHOAL_LIB_TRANSFORMS_TENSORBUILDER_H
 #define SHOAL_LIB_TRANSFORMS_TENSORBUILDER_H
 
+#include "shoal/Dialect/Spmd/Placement.h"
+
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
 namespace shoal {
@@ -16,16 +18,18 @@ public:
   /// leading dimensions.
   mlir::Value compute(mlir::ValueRange inputs, mlir::Type elementType, Body body);
   /// Combines the elements along a dimension, starting from zero.
-  mlir::Value reduce(mlir::Value tensor, int64_t dim, Body combine);
+  mlir::Value reduce(mlir::Value tensor, int64_t dim, Body step);
   mlir::Value makeFloat(float value);
+  /// Of two scalars.
+  mlir::Value combine(spmd::Reduction reduction, mlir::Value first, mlir::Value second);
 
   mlir::Value reshape(mlir::Value tensor, llvm::ArrayRef<int64_t> shape);
   mlir::Value slice(mlir::Value tensor, int64_t dim, int64_t offset, int64_t length);
   /// Reads and writes one place along the first dimension.
   mlir::Value takeEntry(mlir::Value stack, mlir::OpFoldResult index);
   mlir::Value putEntry(mlir::Value stack, mlir::OpFoldResult index, mlir::Value entry);
-  /// Cuts a dimension short, or pads it with zeros.
-  mlir::Value resize(mlir::Value tensor, int64_t dim, int64_t length);
+  /// Cuts a dimension short, or pads it, by default with zeros.
+  mlir::Value resize(mlir::Value tensor, int64_t dim, int64_t length, mlir::TypedAttr fill = {});
   /// Dimension i of the result is dimension `order[i]` of the input.
   mlir::Value transpose(mlir::Value tensor, llvm::ArrayRef<int64_t> order);
   /// Rounds or widens floats.
@@ -35,8 +39,6 @@ public:
                    llvm::function_ref<mlir::Value(mlir::OpBuilder &)> keep);
   /// A splat constant or an empty tensor like `shapeless`, of another type.
   mlir::Value remake(mlir::Value shapeless, mlir::RankedTensorType type);
-
-private:
   /// `maps` are those of the inputs and then of the output. The body gets the output's element
   /// last.
   mlir::Value buildGeneric(mlir::ValueRange inputs, mlir::Value output,

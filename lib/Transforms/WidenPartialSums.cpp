@@ -1,3 +1,5 @@
+#include "WidenPartialSums.h"
+
 #include "PassSupport.h"
 #include "TensorBuilder.h"
 
@@ -46,6 +48,17 @@ bool canWiden(Operation *op) {
   });
 }
 
+Value convertKeepingMarks(TensorBuilder &builder, Value value, Type type) {
+  Value converted = builder.convert(value, type);
+  SmallVector<Attribute> shards;
+  for (spmd::Shard shard : getBatchShards(value))
+    shards.push_back(builder.getAttr<spmd::ShardAttr>(shard));
+  if (!shards.empty())
+    converted.getDefiningOp()->setDiscardableAttr(
+        batchAttrName, builder.getArrayAttr(builder.getArrayAttr(shards)));
+  return converted;
+}
+
 void widenOperand(OpOperand &use) {
   Value value = use.get();
   if (!isHalf(value))
@@ -63,7 +76,7 @@ void widenOperand(OpOperand &use) {
   else if (isShapeless(value))
     use.set(builder.remake(value, cast<RankedTensorType>(type.clone(wide))));
   else
-    use.set(builder.convert(value, wide));
+    use.set(convertKeepingMarks(builder, value, wide));
 }
 
 void widenBody(Block &body) {
@@ -91,22 +104,30 @@ void widenResult(Value result, const DenseSet<Value> &kept) {
     return;
   TensorBuilder builder(result.getLoc(), result.getContext());
   builder.setInsertionPointAfterValue(result);
-  Value rounded = builder.convert(result, half);
+  Value rounded = convertKeepingMarks(builder, result, half);
   result.replaceAllUsesExcept(rounded, rounded.getDefiningOp());
 }
 
-DenseSet<Value> findKept(ArrayRef<Operation *> ops) {
-  RuleCache rules;
+DenseSet<Value> findBatchSums(func::FuncOp step) {
   DenseSet<Value> sums;
-  for (Operation *op : ops)
-    if (op->hasAttr(batchReductionAttrName))
-      for (spmd::Split split : getBatchSplits(rules[op]))
-        if (rules[op].getFactors()[split.factor].reduction == spmd::Reduction::Sum)
-          sums.insert(op->getResult(0));
+  for (Operation *op : listOps(step.front())) {
+    if (!op->hasAttr(batchReductionAttrName))
+      continue;
+    ShardingRule rule = ShardingRule::of(op);
+    for (spmd::Split split : getBatchSplits(rule))
+      if (rule.getFactors()[split.factor].reduction == spmd::Reduction::Sum)
+        sums.insert(op->getResult(0));
+  }
+  return sums;
+}
+
+DenseSet<Value> findKept(ArrayRef<Operation *> ops, const DenseSet<Value> &sums, bool isOverBatch) {
+  RuleCache rules;
   return findKeptPartials(ops, sums, [&](Operation *op) -> SmallVector<ShardingRule::Operands, 1> {
     if (sums.contains(op->getResult(0)))
       return {rules[op].accumulators};
-    if (!getBatchSplits(rules[op]).empty() || !canWiden(op))
+    if ((isOverBatch && !getBatchSplits(rules[op]).empty()) ||
+        (!isOverBatch && rules[op].flops > 0) || !canWiden(op))
       return {};
     if (onlyRounds(op))
       return {{0}};
@@ -115,9 +136,9 @@ DenseSet<Value> findKept(ArrayRef<Operation *> ops) {
   });
 }
 
-LogicalResult widen(func::FuncOp step) {
+bool widen(func::FuncOp step, const DenseSet<Value> &sums, bool isOverBatch) {
   SmallVector<Operation *> ops = listOps(step.front());
-  DenseSet<Value> kept = findKept(ops);
+  DenseSet<Value> kept = findKept(ops, sums, isOverBatch);
   DenseSet<Value> keptHalves(llvm::from_range, llvm::make_filter_range(kept, isHalf));
   auto isKeptHalf = [&](Value value) { return keptHalves.contains(value); };
   SmallVector<OpOperand *> carried;
@@ -140,15 +161,24 @@ LogicalResult widen(func::FuncOp step) {
   }
   for (OpOperand *source : carried)
     widenOperand(*source);
-  return success();
+  return !keptHalves.empty();
 }
 
 struct WidenPartialSumsPass : impl::WidenPartialSumsPassBase<WidenPartialSumsPass> {
   void runOnOperation() override {
-    if (failed(transformStep(getOperation(), [&] { return widen(getOperation()); })))
+    auto run = [&] {
+      widen(getOperation(), findBatchSums(getOperation()), /*isOverBatch=*/true);
+      return success();
+    };
+    if (failed(transformStep(getOperation(), run)))
       signalPassFailure();
   }
 };
 
 } // namespace
+
+bool widenPartialSums(func::FuncOp step, const DenseSet<Value> &sums) {
+  return !sums.empty() && widen(step, sums, /*isOverBatch=*/false);
+}
+
 } // namespace shoal

@@ -1,6 +1,7 @@
 // shoal._native: the runtime, as the package's own modules use it. _native.pyi describes it.
 #include "Binding.h"
 #include "shoal/runtime/Checkpoint.h"
+#include "shoal/runtime/CompileOptions.h"
 #include "shoal/runtime/ProgramFile.h"
 
 #include <algorithm>
@@ -95,7 +96,7 @@ void bindTensors(nb::module_ &module) {
                            Source{whole.sources[index]});
     }
     return std::tuple(whole.position.step, whole.position.objects, whole.position.run,
-                      std::move(tensors));
+                      whole.position.virtualShards, std::move(tensors));
   });
 }
 
@@ -112,6 +113,11 @@ void bindJob(nb::module_ &module) {
                return std::nullopt;
              });
   module.def("gpu_target", [] { return take(take(loadGpuModule())->nativeTarget()); });
+  module.def("gpu_free_bytes",
+             [](int64_t device) { return take(take(loadGpuModule())->freeBytes(device)); });
+  module.def("plannable_bytes", [](int64_t freeBytes, int64_t ranks) {
+    return take(plannableBytes(freeBytes, ranks));
+  });
   nb::class_<Job>(module, "Job")
       .def_static("local", startLocalJob)
       .def_static(
@@ -154,7 +160,19 @@ AxisSplits splitsOf(const Program &program, const TensorInfo &tensor) {
   return byAxis;
 }
 
+nb::list listPlanOptions() {
+  nb::list all;
+  const PlanOptions options;
+  forEachOption(options, [&](const OptionFlag &option, const auto &usual, const auto &) {
+    using enum OptionFlag::Syntax;
+    all.append(
+        nb::make_tuple(option.flag, usual, option.syntax == Count || option.syntax == Ranks));
+  });
+  return all;
+}
+
 void bindProgram(nb::module_ &module) {
+  module.attr("plan_options") = listPlanOptions();
   nb::class_<TensorInfo>(module, "TensorInfo")
       .def_ro("name", &TensorInfo::name)
       .def_ro("shape", &TensorInfo::globalShape)
@@ -170,12 +188,11 @@ void bindProgram(nb::module_ &module) {
       .def_prop_ro("results", [](const Program &program) { return program.signature.results; })
       .def_prop_ro("mesh",
                    [](const Program &program) {
-                     Shape sizes;
+                     std::vector<std::pair<std::string, int64_t>> axes;
                      for (const MeshAxis &axis : program.signature.mesh)
-                       sizes.push_back(axis.size);
-                     return sizes;
+                       axes.emplace_back(axis.name, axis.size);
+                     return axes;
                    })
-      .def_ro("strategy", &Program::strategy)
       .def_prop_ro("fingerprint", fingerprintOf)
       .def("splits", splitsOf);
 }

@@ -1,4 +1,4 @@
-// Writes a checkpoint of tensors that lie in a pool, or whole in the caller's arrays.
+// Saves and hashes tensors that lie in a pool, or whole in the caller's arrays.
 #include "Binding.h"
 #include "shoal/runtime/Checkpoint.h"
 
@@ -54,23 +54,43 @@ struct Saving {
   pid_t owner = getpid();
 };
 
+Signature describe(const Pool &pool, const std::vector<Saved> &tensors) {
+  Signature signature;
+  signature.mesh = pool.team->mesh;
+  for (const Saved &saved : tensors)
+    signature.arguments.push_back(describe(saved));
+  return signature;
+}
+
+CheckpointSaver::ShardReader readerOf(Pool &pool, const std::vector<Saved> &tensors) {
+  check(pool.team->synchronize());
+  return [&, mutex = std::make_shared<std::mutex>()](int64_t number, int64_t rank, std::byte *data,
+                                                     const Region &region) {
+    std::scoped_lock lock(*mutex);
+    return read(pool, std::get<Operand>(tensors[number]), rank, {hostMemory, data, region});
+  };
+}
+
+std::string fingerprint(Pool &pool, const std::vector<Saved> &tensors) {
+  Signature signature = describe(pool, tensors);
+  for (Argument &argument : signature.arguments) {
+    argument.stateResult = std::ssize(signature.results);
+    signature.results.push_back(argument.tensor);
+  }
+  return take(fingerprintState(signature, readerOf(pool, tensors), *pool.job));
+}
+
 std::unique_ptr<Saving> save(Pool &pool, const std::vector<Saved> &tensors, const Path &folder,
-                             std::string strategy, int64_t step, std::string objects,
+                             const Program &trained, int64_t step, std::string objects,
                              const Runs &own, bool waits) {
   auto saving = std::make_unique<Saving>();
   saving->job = pool.job;
-  saving->program.signature.mesh = pool.team->mesh;
-  saving->program.strategy = std::move(strategy);
-  for (const Saved &saved : tensors)
-    saving->program.signature.arguments.push_back(describe(saved));
-  check(pool.team->synchronize());
-  std::mutex mutex;
+  saving->program.signature = describe(pool, tensors);
+  saving->program.strategy = trained.strategy;
+  saving->program.virtualShards = trained.virtualShards;
   // The saver reads nothing after `save` or `start` has returned.
-  auto reader = [&](int64_t number, int64_t rank, std::byte *data, const Region &region) {
-    std::scoped_lock lock(mutex);
-    return read(pool, std::get<Operand>(tensors[number]), rank, {hostMemory, data, region});
-  };
-  saving->saver = take(CheckpointSaver::open(folder, saving->program, reader, *pool.job, own));
+  saving->saver =
+      take(CheckpointSaver::open(folder, saving->program, readerOf(pool, tensors), *pool.job, own));
   TrainingPosition position{step, step, std::move(objects), own.front()};
   check(waits ? saving->saver->save(position) : saving->saver->start(position));
   return saving;
@@ -91,6 +111,7 @@ void bindSave(nb::module_ &module) {
           },
           WithoutGil());
   module.def("save", save, WithoutGil());
+  module.def("fingerprint", fingerprint, WithoutGil());
 }
 
 } // namespace shoal::runtime::python

@@ -8,6 +8,7 @@ params, opt_state, loss = step(params, opt_state, batch)    # JAX
 from . import _loader  # isort: skip  # noqa: F401
 from . import _own_gpu
 from ._errors import ShoalError, TraceError
+from ._pins import Replicate, Shard
 from ._plan import Plan
 from ._processes import process_count, process_index
 from ._step import Step, gather, parallelize
@@ -18,6 +19,8 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Plan",
+    "Replicate",
+    "Shard",
     "ShoalError",
     "Step",
     "TraceError",

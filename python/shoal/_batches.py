@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from ._errors import ShoalError
 from ._front_end import Input
 from ._lent import Lent
-from ._options import suggest
 from ._pool import Value
 from ._processes import Processes
 from ._resident import InHostMemory, Resident
 from ._runner import Runner
+from ._spelling import suggest
 from ._tensors import HOST, TensorType, digest, view_of
 
 

@@ -37,7 +37,7 @@ def pieces_of(stored: Resident) -> Pieces:
 class StoredTensors:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).absolute()
-        self.steps_done, self.objects, self.run = 0, "", ""
+        self.steps_done, self.objects, self.run, self.virtual_shards = 0, "", "", 0
         self.by_name: dict[str, Resident] = {}
         self.roles: dict[str, str] = {}
         pickles = sorted(self.path.glob("pytorch_model*.bin")) if self.path.is_dir() else []
@@ -48,7 +48,7 @@ class StoredTensors:
             return
         adapter = self.path / "adapter_model.safetensors"
         is_adapter = adapter.is_file() and not any(self.path.glob("model*.safetensors"))
-        self.steps_done, self.objects, self.run, tensors = _native.open_stored(
+        self.steps_done, self.objects, self.run, self.virtual_shards, tensors = _native.open_stored(
             adapter if is_adapter else self.path
         )
         for name, element, shape, role, source in tensors:

@@ -13,10 +13,12 @@ from pathlib import Path
 from . import _cache, _native, _tools
 from ._errors import ShoalError
 from ._feedback import progress
+from ._options import PLAN_OPTIONS
 from ._plan import Plan
 
 _SOURCE, _PROGRAM, _REPORT, _SUMMARY = "step.mlir", "step.shoal", "plan.json", "plan.txt"
-_FLAG = re.compile(r"--(ranks|mesh|strategy|memory-budget|bucket-size|machine|quantize|target)\b")
+_NAMES = {flag: name for name, (flag, _, _) in PLAN_OPTIONS.items() if "--no-" not in flag}
+_FLAG = re.compile(f"({'|'.join(_NAMES)})\\b")
 
 
 class Compilation:
@@ -73,7 +75,7 @@ class Compilation:
                     done = _tools.run("shoal-run", arguments, folder)
             except ShoalError as error:
                 # In the terms of `parallelize`.
-                message = _FLAG.sub(lambda flag: flag[1].replace("-", "_"), str(error))
+                message = _FLAG.sub(lambda flag: _NAMES[flag[1]], str(error))
                 raise ShoalError(message) from None
             (folder / _SUMMARY).write_text(done.stdout + done.stderr, "utf-8")
             yield folder

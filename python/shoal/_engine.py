@@ -6,29 +6,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import _native, _processes, _saving
+from . import _gpu_memory, _processes, _snapshots
 from ._batches import Division, Feeder, named_batch_dims
 from ._checkpoint import StoredTensors
 from ._compiler import Compilation
 from ._errors import ShoalError
 from ._feedback import Journal
 from ._front_end import Holder, Input, Saved, Traced, Variant, shapes_of
-from ._lent import Lent
-from ._marks import Splits, compile_marked, placements_of
+from ._lent import Gpus, Lent
+from ._marks import Place, compile_marked, places_of
 from ._options import Options
 from ._padding.family import Fit
 from ._padding.negotiation import Negotiator, Offer
 from ._padding.padder import Padder
-from ._pool import InPool, Value, pool_for
+from ._pins import Pins
+from ._pool import Value, pool_for
 from ._processes import Processes
 from ._resident import Resident, zeros
 from ._runner import Operand, Runner
 from ._state import place_state
-from ._tensors import DTYPES, HOST, TensorType, view_of
+from ._tensors import TensorType
 
 # This process's own, and those that it has resumed. Only their checkpoints may be replaced.
 _runs = [uuid.uuid4().hex]
-_TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
 
 @dataclass
@@ -63,13 +63,29 @@ class Engine:
         self._feeder: Feeder | None = None
         self._runners: dict[tuple[str, int], Runner] = {}
         # How the first program to take some state has placed it, by name.
-        self._placements: dict[str, Splits] = {}
+        self._places: dict[str, Place] = {}
+        self.pins = Pins(options.placements or {}, options.axes)
+        # The front end's, if its framework can use GPUs.
+        self.find_gpus: Callable[[], Gpus | None] = lambda: None
+        self._device_memory: dict[int, int] = {}
+        self._has_compiled = False
         self._negotiator: Negotiator | None = None
         self._padder, self.journal = Padder(), Journal()
 
     @property
     def has_peers(self) -> bool:
         return _processes.expected_count(self.options) > 1
+
+    def take_shards_of(self, stored: StoredTensors) -> None:
+        """A reproducible run goes on as one, unless the user says otherwise."""
+        shards = stored.virtual_shards
+        if shards and not self._has_compiled:
+            self.options = self.options.with_defaults(reproducible=shards)
+        if shards and self.options.plan.get("reproducible") not in (shards, 0):
+            raise ShoalError(
+                f"{stored.path}: its run is reproducible with {shards} shards; give "
+                f"reproducible={shards}, or reproducible=0 to go on as an ordinary run"
+            )
 
     def resume(self, stored: StoredTensors) -> None:
         self.steps_done = stored.steps_done
@@ -100,7 +116,18 @@ class Engine:
         if not self.has_peers:
             return {}
         self._feeder = self._feeder or Feeder(self.join(device), self.options.batch_dims)
+        self._measure_memory(device)
         return self._feeder.divide(inputs, infer)
+
+    def _measure_memory(self, device: int) -> None:
+        options = self.options.for_device(device)
+        if device not in self._device_memory and options.on_gpus and options.is_auto:
+            ranks = options.count_ranks(count := _processes.expected_count(options))
+            own = _gpu_memory.plannable_bytes(device, max(1, ranks // count), self.find_gpus())
+            everyone = (
+                self.join(device).exchange("calling a step", own) if self.has_peers else [own]
+            )
+            self._device_memory[device] = min(everyone)
 
     def batch_dims(
         self, inputs: Sequence[Input], divisions: Mapping[int, Division]
@@ -127,7 +154,16 @@ class Engine:
         is_ragged: bool = False,
     ) -> Variant:
         """`dims` has the batch dimensions, and `lendable` the state that the user holds whole."""
-        options = self.options.for_device(traced.device)
+        options, self._has_compiled = self.options.for_device(traced.device), True
+        if is_ragged and options.virtual_shards:
+            raise ShoalError(
+                "the processes' rows differ in length, so the sums would depend on how the batch "
+                "is dealt out; pad all to one length, or leave `reproducible` out"
+            )
+        if not self.has_peers:
+            self._measure_memory(traced.device)
+        if free_bytes := self._device_memory.get(traced.device):
+            options = options.with_defaults(device_memory=free_bytes)
         flags = options.flags(_processes.expected_count(options)) + _state_flags(traced)
         stored = {n: inputs[n].order.index(d) if inputs[n].order else d for n, d in dims.items()}
         if stored:
@@ -135,16 +171,22 @@ class Engine:
         marks = dict.fromkeys(dims if self.has_peers else (), "shoal.in_parts")
         if not self.has_peers and not options.on_gpus:
             marks |= dict.fromkeys(lendable, "shoal.sliced")
-        placed = placements_of(inputs) if options.strategy.lower() == "auto" else None
+        placed = places_of(inputs) if options.is_auto else None
         inputs = [input._replace(value=None) for input in inputs]
+        pins = {n: pin for n, input in enumerate(inputs) if (pin := self.pins.find(input))}
 
         def compile(text: str) -> Compilation:
-            named = {n: self._placements.get(input.name) for n, input in enumerate(inputs)}
-            pins = (
-                {} if placed is None else {n: s for n, s in named.items() if s is not None} | placed
+            named = {
+                n: at for n, input in enumerate(inputs) if (at := self._places.get(input.name))
+            }
+            return compile_marked(
+                text, flags, marks, pins, {} if placed is None else named | placed
             )
-            return compile_marked(text, flags, marks, pins)
 
+        if options.virtual_shards:
+            # Padding depends on the earlier batches, which a resumed run has not seen.
+            obstacle = "the step is reproducible"
+            return Variant(traced, options, inputs, compile(traced.source.text), None, obstacle)
         kind = (
             *flags,
             *marks.items(),
@@ -161,8 +203,8 @@ class Engine:
         fit = self._padder.fit(kind, shapes_of(inputs), traced.source, compile)
         if isinstance(fit, Fit) and fit.padded:
             return Variant(traced, options, inputs, fit.padded.compilation, fit)
-        obstacle = fit if isinstance(fit, str) else None
-        return Variant(traced, options, inputs, compile(traced.source.text), None, obstacle)
+        reason = fit if isinstance(fit, str) else None
+        return Variant(traced, options, inputs, compile(traced.source.text), None, reason)
 
     def negotiate(self, variant: Variant, divisions: Mapping[int, Division]) -> None:
         """Before each run, and before `load`."""
@@ -198,7 +240,7 @@ class Engine:
                 self._runners[key] = Runner(program, pool, traced.unchanged)
             variant.runner = runner = self._runners[key]
             for layout in map(runner.layouts.__getitem__, runner.state):
-                self._placements.setdefault(layout.info.name, layout.splits)
+                self._places.setdefault(layout.info.name, Place(runner.pool.mesh, layout.splits))
         return variant.runner
 
     def run(
@@ -275,40 +317,13 @@ class Engine:
 
     def save(self, folder: Path, saved: Sequence[Saved], objects: str, waits: bool) -> None:
         assert self.trained is not None and self.trained.runner is not None
-        runner = self.trained.runner
-        pool = runner.pool
         saved = [*saved, *(Saved(n, "error feedback", r.type, r) for n, r in self.feedback.items())]
-        tensors = []
-        # A tensor of which only some processes hold a whole copy must be saved one way by all.
-        homes = [getattr(each.value, "home", None) for each in saved]
-        in_pool = [isinstance(home, InPool) and home.pool is pool for home in homes]
-        everywhere = pool.processes.exchange("saving", in_pool)
-        for (name, role, type, value), home, *votes in zip(saved, homes, *everywhere, strict=True):
-            operand: Operand
-            if all(votes) and isinstance(home, InPool):
-                operand = home.shards
-            elif isinstance(value, Lent):
-                operand = value.view()
-                if operand.device != HOST and pool.device == HOST:
-                    raise ShoalError(f"{name} is on a GPU, but the step runs on CPUs; move it")
-            else:
-                operand = view_of(value.read() if isinstance(value, Resident) else value)
-            tensors.append((name, role, _TYPE_NAMES[type.dtype], operand))
-        runs = [self._run, *_runs]
-        # Refusing alone would lose what this run has trained.
-        is_taken = pool.processes.index == 0 and _saving.holds_another_run(folder, runs)
-        spare = pool.processes.exchange("saving", is_taken and f"{folder}-{self._run[:8]}")[0]
-        waits = waits or bool(spare)
-        facts = Path(spare or folder), runner.strategy, self.steps_done, objects, runs, waits
-        with pool.ordered():
-            _saving.start(self, pool.processes, lambda: _native.save(pool.native, tensors, *facts))
-        if waits:
-            _saving.finish()
-        if spare:
-            raise ShoalError(
-                f"{folder} holds the checkpoint of another run, which this one has not loaded, so "
-                f"this run is saved in {spare} instead; choose another folder, or remove that one"
-            )
+        position = _snapshots.Position(self.steps_done, objects, [self._run, *_runs])
+        _snapshots.save(self, self.trained.runner, saved, folder, position, waits)
+
+    def fingerprint(self, saved: Sequence[Saved]) -> str:
+        assert self.trained is not None and self.trained.runner is not None
+        return _snapshots.fingerprint(self.trained.runner.pool, saved)
 
 
 def _numbers_of(variant: Variant) -> list[Input]:

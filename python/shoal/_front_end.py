@@ -145,6 +145,11 @@ class FrontEnd(Protocol):
         Only a front end whose courses read values is asked without arguments, for the last call's.
         """
 
+    def list_tensors(
+        self, arguments: Arguments
+    ) -> dict[str, tuple[Sequence[str], tuple[int, ...]]]:
+        """The other names and the shape of each that the step can reach."""
+
     def save(self) -> tuple[Sequence[Saved], str]:
         """The state of the last call's objects: their tensors, and a text for all else."""
 

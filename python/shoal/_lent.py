@@ -14,6 +14,9 @@ class Gpus(Protocol):
 
     def allocate(self, device: int, size_bytes: int) -> _native.View: ...
 
+    def usable_bytes(self, device: int, free_bytes: int) -> int:
+        """What `allocate` could give if the framework held no tensor, as the step's are counted."""
+
     def stream(self, device: int) -> int:
         """The handle of the stream that a call joins."""
 

@@ -3,45 +3,63 @@
 import contextlib
 import re
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import NamedTuple
 
 from ._compiler import Compilation
 from ._errors import ShoalError
 from ._front_end import Input
-from ._pool import InPool
+from ._options import spell_mesh
+from ._pins import spell_shard
+from ._pool import InPool, Mesh
 from ._resident import Resident
-
-Splits: TypeAlias = tuple[tuple[int, int, int] | None, ...]
 
 _ARGUMENT = re.compile(r"%arg(\d+): tensor<\w*> \{(?=shoal\.name)")
 
 
-def placements_of(inputs: Sequence[Input]) -> dict[int, Splits]:
+class Place(NamedTuple):
+    mesh: Mesh
+    splits: tuple[tuple[int, int, int] | None, ...]
+
+
+def places_of(inputs: Sequence[Input]) -> dict[int, Place]:
     """A tensor that lies in some ranks tells its own, whichever step has put it there."""
-    placements = {}
-    for number, input in enumerate(inputs):
-        if isinstance(input.value, Resident) and isinstance(input.value.home, InPool):
-            placements[number] = input.value.home.layout.splits
-    return placements
+    return {
+        number: Place(home.pool.mesh, home.layout.splits)
+        for number, input in enumerate(inputs)
+        if isinstance(input.value, Resident) and isinstance(home := input.value.home, InPool)
+    }
 
 
 def compile_marked(
-    text: str, flags: Sequence[str], marks: Mapping[int, str], placements: Mapping[int, Splits]
+    text: str,
+    flags: Sequence[str],
+    marks: Mapping[int, str],
+    pins: Mapping[int, Sequence[str]],
+    places: Mapping[int, Place],
 ) -> Compilation:
-    """If no plan fits with the placements, the state will have to move."""
-    pins = {
-        number: "spmd.placement = #spmd.layout<"
-        + ", ".join(f"shard({split[0]})" if split else "replicate" for split in splits)
-        + ">"
-        for number, splits in placements.items()
-        if all(not split or split[1:] == (1, 1) for split in splits)
-    }
-    if pins and "--ranks=1" not in flags:
-        pinned = Compilation(_marked(text, marks, pins), flags)
+    """The user's `pins` always hold. If no plan fits with the `places`, state will have to move."""
+    if places and "--ranks=1" not in flags:
+        mesh = next(iter(places.values())).mesh
+        staying = {
+            number: [spell_shard(*split) if split else "replicate" for split in place.splits]
+            for number, place in places.items()
+            if place.mesh == mesh
+        }
+        for number, own in pins.items():
+            if len(present := staying.get(number, own)) == len(own):
+                staying[number] = [a if b == "?" else b for a, b in zip(present, own, strict=True)]
+        # The planner may have made the mesh.
+        is_given = pins or any(flag.startswith("--mesh=") for flag in flags)
+        more = [] if is_given or len(mesh) == 1 else [f"--mesh={spell_mesh(mesh)}"]
+        pinned = Compilation(_marked(text, marks, _as_marks({**pins, **staying})), [*flags, *more])
         with contextlib.suppress(ShoalError):
             pinned.program()
             return pinned
-    return Compilation(_marked(text, marks), flags)
+    return Compilation(_marked(text, marks, _as_marks(pins)), flags)
+
+
+def _as_marks(pins: Mapping[int, Sequence[str]]) -> dict[int, str]:
+    return {n: f"spmd.placement = #spmd.layout<{', '.join(pin)}>" for n, pin in pins.items()}
 
 
 def _marked(text: str, *kinds: Mapping[int, str]) -> str:

@@ -7,23 +7,27 @@ from typing import Any, TypeAlias
 from ._tensors import HostArray
 
 default_timeout: float
+# The flag of each, its default, and whether it is a count.
+plan_options: list[tuple[str, object, bool]]
 
 def view_dlpack(tensor: Any, /) -> tuple[HostArray, str]: ...
 def find_launcher() -> tuple[str, int, int, int] | None:
     """Its name, this process's index, their count, and the index on this host."""
 
 def gpu_target() -> str: ...
+def gpu_free_bytes(device: int, /) -> int: ...
+def plannable_bytes(free_bytes: int, ranks: int, /) -> int: ...
 def open_stored(
     path: Path, /
-) -> tuple[int, str, str, list[tuple[str, str, list[int], str, Source]]]:
-    """The steps done, the objects, the run if it is a checkpoint, and each tensor's name, type,
-    shape, role and values."""
+) -> tuple[int, str, str, int, list[tuple[str, str, list[int], str, Source]]]:
+    """The steps done, the objects, the run if it is a checkpoint, its virtual shards, and each
+    tensor's name, type, shape, role and values."""
 
 def save(
     pool: Pool,
     tensors: Sequence[tuple[str, str, str, View | Shards]],
     folder: Path,
-    strategy: str,
+    trained: Program,
     step: int,
     objects: str,
     runs: Sequence[str],
@@ -32,6 +36,8 @@ def save(
 ) -> Saving:
     """Takes each tensor's name, role, element type and values. It may replace a checkpoint of these
     runs, and saves as the first."""
+
+def fingerprint(pool: Pool, tensors: Sequence[tuple[str, str, str, View | Shards]], /) -> str: ...
 
 class Saving:
     def advance(self, waits: bool, /) -> bool:
@@ -77,8 +83,7 @@ class Program:
     def __init__(self, path: Path, /) -> None: ...
     arguments: list[Argument]
     results: list[TensorInfo]
-    mesh: list[int]
-    strategy: str
+    mesh: list[tuple[str, int]]
     fingerprint: int
     def splits(self, tensor: TensorInfo, /) -> list[tuple[int, int, int] | None]: ...
 

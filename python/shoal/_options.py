@@ -1,32 +1,45 @@
 """The options of `parallelize`, and the compiler's flags for them."""
 
-import difflib
+import math
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypedDict
 
 from . import _native, _tools
 from ._errors import ShoalError
+from ._pins import Placements, check_placements
+from ._spelling import suggest
 from ._tensors import HOST
 
 STRATEGIES = ("auto", "default", "ddp", "zero1", "zero2", "fsdp", "hsdp")
 BACKENDS = ("local", "mpi", "nccl")
+# The compiler's options by their names here: `--no-overlap` is `overlap=False`.
+PLAN_OPTIONS = {
+    flag.removeprefix("--").removeprefix("no-").replace("-", "_"): (flag, usual, is_count)
+    for flag, usual, is_count in _native.plan_options
+}
 
 
 class Keywords(TypedDict, total=False):
-    """For type checkers: the fields of Options."""
+    """For type checkers: the compiler's options, and the fields of Options."""
 
     ranks: int | None
-    mesh: tuple[int, int] | None
+    mesh: tuple[int, int] | Mapping[str, int] | None
     strategy: str
     memory_budget: int | str | None
+    device_memory: int | str | None
+    micro_batches: int | None
+    reproducible: int | None
+    placements: Placements | None
     bucket_size: int | str | None
     overlap: bool
     machine: str | os.PathLike[str] | None
     secondary_shards: bool
     quantize: str | None
     error_feedback: bool
+    feedback_decay: float | None
+    feedback_reset: int | None
     batch_dims: Mapping[str, int | None] | None
     state: Sequence[str] | None
     backend: str | None
@@ -39,20 +52,12 @@ class Keywords(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    ranks: int | None = None
-    mesh: tuple[int, int] | None = None
-    strategy: str = "auto"
-    memory_budget: int | str | None = None
-    bucket_size: int | str | None = None
-    overlap: bool = True
-    machine: str | os.PathLike[str] | None = None
-    secondary_shards: bool = False
-    quantize: str | None = None
-    error_feedback: bool = False
+    # Those of the compiler's options that are given.
+    plan: Mapping[str, Any] = field(default_factory=dict)
+    placements: Placements | None = None
     batch_dims: Mapping[str, int | None] | None = None
     state: Sequence[str] | None = None
     backend: str | None = None
-    target: str | None = None
     threads: int = 1
     timeout: float = _native.default_timeout
     checkpoint: str | os.PathLike[str] | None = None
@@ -60,23 +65,37 @@ class Options:
 
     @staticmethod
     def of(given: Mapping[str, Any]) -> "Options":
-        known = [field.name for field in fields(Options)]
-        for name in given.keys() - known:
-            raise TypeError(f"parallelize has no option {name!r}; {suggest(name, known)}")
-        options = Options(**given)
+        own = [each.name for each in fields(Options) if each.name != "plan"]
+        for name in given.keys() - own - PLAN_OPTIONS.keys():
+            advice = suggest(name, [*PLAN_OPTIONS, *own])
+            raise TypeError(f"parallelize has no option {name!r}; {advice}")
+        plan = {name: given[name] for name in PLAN_OPTIONS if given.get(name) is not None}
+        options = Options(
+            plan={"strategy": "auto"} | plan, **{name: given[name] for name in own if name in given}
+        )
+        options._check_plan()
         options._check()
         return options
 
+    def _check_plan(self) -> None:
+        for name, value in self.plan.items():
+            if PLAN_OPTIONS[name][2] or (name == "reproducible" and value not in (0,)):
+                _check_count(name, value)
+        _check_choice("strategy", self.plan["strategy"], STRATEGIES)
+        mesh = self.plan.get("mesh", (1, 1))
+        is_named = isinstance(mesh, Mapping) and mesh and all(str(n).isidentifier() for n in mesh)
+        if not is_named and not (isinstance(mesh, tuple | list) and len(mesh) == 2):
+            raise ValueError(
+                "mesh must be (outer, inner), or sizes by name as in {'data': 4, 'model': 2}, and "
+                f"not {mesh!r}"
+            )
+        for size in self.mesh.values():
+            _check_count("each size of the mesh", size)
+        if self.placements is not None:
+            check_placements(self.placements, self.axes)
+
     def _check(self) -> None:
         _check_count("threads", self.threads)
-        if self.ranks is not None:
-            _check_count("ranks", self.ranks)
-        if self.mesh is not None:
-            if not isinstance(self.mesh, tuple | list) or len(self.mesh) != 2:
-                raise ValueError(f"mesh must be (outer, inner), and not {self.mesh!r}")
-            for size in self.mesh:
-                _check_count("each size of the mesh", size)
-        _check_choice("strategy", self.strategy, STRATEGIES)
         if self.backend is not None:
             _check_choice("backend", self.backend, BACKENDS)
         if not isinstance(self.timeout, int | float) or not self.timeout > 0:
@@ -96,6 +115,29 @@ class Options:
             raise ValueError(f"state must be a list of argument names, as [{self.state!r}] is")
 
     @property
+    def mesh(self) -> dict[str, int]:
+        """Empty unless the user gives one."""
+        mesh = self.plan.get("mesh", {})
+        return dict(
+            mesh if isinstance(mesh, Mapping) else zip(("outer", "inner"), mesh, strict=True)
+        )
+
+    @property
+    def axes(self) -> list[str]:
+        return list(self.mesh) or ["data"]
+
+    @property
+    def is_auto(self) -> bool:
+        return str(self.plan["strategy"]).lower() == "auto"
+
+    @property
+    def virtual_shards(self) -> int:
+        return int(self.plan.get("reproducible", 0))
+
+    def with_defaults(self, **plan: Any) -> "Options":
+        return replace(self, plan=plan | dict(self.plan))
+
+    @property
     def on_gpus(self) -> bool:
         return (self.backend or "").lower() == "nccl"
 
@@ -110,29 +152,33 @@ class Options:
             )
         return replace(self, backend="nccl")
 
+    def count_ranks(self, processes: int) -> int:
+        if "ranks" in self.plan or self.mesh:
+            return int(self.plan.get("ranks") or math.prod(self.mesh.values()))
+        if processes > 1 or self.on_gpus:
+            return processes
+        cores = max(1, len(os.sched_getaffinity(0)) // self.threads)
+        return min(cores, self.virtual_shards or cores)
+
     def flags(self, processes: int) -> list[str]:
-        ranks = self.ranks
-        if ranks is None and self.mesh is None:
-            cores = len(os.sched_getaffinity(0))
-            ranks = processes if processes > 1 or self.on_gpus else max(1, cores // self.threads)
-        values = {
-            "ranks": ranks,
-            "mesh": self.mesh and "x".join(map(str, self.mesh)),
-            "strategy": self.strategy,
-            "memory-budget": self.memory_budget,
-            "bucket-size": self.bucket_size,
-            "machine": self.machine and os.fspath(self.machine),
-            "quantize": self.quantize,
-            "target": self.target or (_gpu_target() if self.on_gpus else None),
-        }
-        switches = {
-            "no-overlap": not self.overlap,
-            "secondary-shards": self.secondary_shards,
-            "error-feedback": self.error_feedback,
-        }
-        return [f"--{name}={value}" for name, value in values.items() if value is not None] + [
-            f"--{name}" for name, is_on in switches.items() if is_on
-        ]
+        values = {"ranks": self.count_ranks(processes), **self.plan}
+        if self.mesh:
+            values["mesh"] = spell_mesh(self.mesh.items())
+        if self.on_gpus and "target" not in values:
+            values["target"] = _gpu_target()
+        flags = []
+        for name, value in values.items():
+            flag, usual, _ = PLAN_OPTIONS[name]
+            if not isinstance(usual, bool):
+                text = os.fspath(value) if isinstance(value, os.PathLike) else value
+                flags.append(f"{flag}={int(text) if text is False else text}")
+            elif bool(value) != usual:
+                flags.append(flag)
+        return flags
+
+
+def spell_mesh(axes: Iterable[tuple[str, int]]) -> str:
+    return ",".join(f"{name}={size}" for name, size in axes)
 
 
 def check_for_trainer(given: Keywords) -> None:
@@ -143,11 +189,6 @@ def check_for_trainer(given: Keywords) -> None:
 def _gpu_target() -> str:
     _tools.offer_gpu_module()
     return _native.gpu_target()
-
-
-def suggest(given: str, known: Sequence[str]) -> str:
-    near = difflib.get_close_matches(given, known, n=1)
-    return f"did you mean {near[0]!r}?" if near else f"the choices are {', '.join(known)}"
 
 
 def _check_count(name: str, value: object) -> None:

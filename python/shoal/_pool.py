@@ -20,6 +20,7 @@ from ._resident import Resident, Zeros
 from ._tensors import DTYPES, HOST, HostArray, Order, TensorType, empty, view_of
 
 Value: TypeAlias = HostArray | Lent | Resident | _native.View
+Mesh: TypeAlias = tuple[tuple[str, int], ...]
 
 
 class Layout(NamedTuple):
@@ -38,8 +39,10 @@ class Layout(NamedTuple):
 
 
 class Pool:
-    def __init__(self, native: _native.Pool, processes: Processes, gpus: Gpus | None) -> None:
-        self.native, self.processes, self.gpus = native, processes, gpus
+    def __init__(
+        self, native: _native.Pool, mesh: Mesh, processes: Processes, gpus: Gpus | None
+    ) -> None:
+        self.native, self.mesh, self.processes, self.gpus = native, mesh, processes, gpus
         self.device = native.devices[0]
         self.frees_in_order = gpus is None or gpus.frees_in_order
         self._devices = set(native.devices)
@@ -176,7 +179,7 @@ def pool_for(
         first_device = None if device == HOST else device
         allocate = gpus.allocate if gpus else None
         native = _native.Pool.create(processes.job, program, *settings, first_device, allocate)
-        pool = _pools[key] = Pool(native, processes, gpus)
+        pool = _pools[key] = Pool(native, tuple(program.mesh), processes, gpus)
         if processes.count > 1:
             _of_several_processes.append(pool)
             # The others need this process's part of the last step.

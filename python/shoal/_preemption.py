@@ -1,9 +1,11 @@
 """Notes a scheduler's request to stop, so that the step can save first."""
 
+import atexit
 import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -12,6 +14,7 @@ _SIGNALS = signal.SIGTERM, signal.SIGUSR1
 
 _earlier_handlers: dict[int, Any] = {}
 _asked = 0
+_last_resort: Callable[[], int] | None = None
 _deadline: threading.Timer | None = None
 
 
@@ -27,9 +30,26 @@ def listen(patience: float) -> None:
             _deadline = threading.Timer(patience, os._exit, [128 + number])
             _deadline.daemon = True
             _deadline.start()
+            # A DataLoader's workers may get the signal too, and it would then raise in mid-step.
+            if getattr(signal.getsignal(signal.SIGCHLD), "__module__", "").startswith("torch."):
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
 
     for number in _SIGNALS:
         _earlier_handlers[number] = signal.signal(number, note) or signal.SIG_DFL
+
+
+def save_if_loop_fails(save: Callable[[], int]) -> None:
+    """A loop that has lost its workers raises before its next call. `save` gives the signal."""
+    global _last_resort
+    if _last_resort is None:
+        atexit.register(_save_at_exit)
+    _last_resort = save
+
+
+def _save_at_exit() -> None:
+    if _asked and _last_resort and hasattr(sys, "last_value") and (number := _last_resort()):
+        sys.stdout.flush()
+        os._exit(128 + number)
 
 
 def asked() -> int:
@@ -53,8 +73,8 @@ def stop(number: int) -> NoReturn:
 
 
 def _stop_listening() -> None:
-    global _asked
-    _asked = 0
+    global _asked, _last_resort
+    _asked, _last_resort = 0, None
     while _earlier_handlers:
         signal.signal(*_earlier_handlers.popitem())
 

@@ -33,7 +33,7 @@ class Runner:
             if (result := argument.state_result) is not None
         }
         self.other_results = sorted(set(range(len(program.results))) - set(self.state.values()))
-        self.roles, self.strategy = [argument.role for argument in arguments], program.strategy
+        self.roles, self.program = [argument.role for argument in arguments], program
         self._in_place = [self._native.updates_in_place(n) for n in range(len(arguments))]
         self._is_local = [pool.native.is_local(layout.info) for layout in self.layouts]
         # The host is at most two steps ahead of the ranks.

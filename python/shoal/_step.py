@@ -39,6 +39,8 @@ class Step(Generic[P, R]):
         self._to_resume: StoredTensors | None = None
         # The step that `_folder` holds, once it has been looked at.
         self._kept_step: int | None = None
+        # It stays set after a call that has failed, whose state may be half updated.
+        self._is_in_call = False
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if _frameworks.is_in_step():
@@ -49,10 +51,12 @@ class Step(Generic[P, R]):
             if self._folder:
                 arguments = self._keep_checkpoint(self._folder, arguments)
             self._engine.start_call()
-            result: R = self._front_end_for(arguments).call(arguments, course)
-            self._last = course
+            self._is_in_call = True
+            result: R = self._front_end_to_call(arguments).call(arguments, course)
+            self._last, self._is_in_call = course, False
             if self._folder:
                 _preemption.listen(self._engine.options.timeout)
+                _preemption.save_if_loop_fails(self._save_at_exit)
             return result
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -100,6 +104,16 @@ class Step(Generic[P, R]):
             _saving.finish()
             self._engine.save(Path(path).absolute(), *self._front_end.save(), wait)
 
+    def fingerprint(self) -> str:
+        """A hash of the tensors that `save` would write, whatever their layout.
+
+        Every process calls this. It fails if ranks that should hold the same bits do not.
+        """
+        with LOCK:
+            if self._engine.trained is None or self._front_end is None:
+                raise ShoalError("there is no fingerprint until a call has updated some state")
+            return self._engine.fingerprint(self._front_end.save()[0])
+
     def finish_saving(self) -> None:
         """Waits until the last save is on the disk. Every process calls this."""
         with LOCK:
@@ -135,10 +149,17 @@ class Step(Generic[P, R]):
             self._front_end = _frameworks.front_end_for(self._function, arguments, self._engine)
         return self._front_end
 
+    def _front_end_to_call(self, arguments: Arguments) -> FrontEnd:
+        front_end = self._front_end_for(arguments)
+        if self._engine.pins.awaits_tensors:
+            self._engine.pins.meet(front_end.list_tensors(arguments))
+        return front_end
+
     def _open(self, path: str | os.PathLike[str]) -> StoredTensors:
         _saving.finish()
         stored = StoredTensors(path)
         stored.verify(self._engine.processes())
+        self._engine.take_shards_of(stored)
         return stored
 
     def _look_for_checkpoint(self) -> None:
@@ -158,14 +179,27 @@ class Step(Generic[P, R]):
         if self._engine.trained is None:
             return arguments
         done, every = self._engine.steps_done, self._engine.options.save_every
-        if number := max(self._engine.processes().exchange("calling a step", _preemption.asked())):
-            _preemption.hold_deadline()
-            self.save(folder)
+        if number := self._save_if_asked(folder):
             _preemption.stop(number)
         if every and done % every == 0 and done != self._kept_step:
             self.save(folder, wait=False)
             self._kept_step = done
         return arguments
+
+    def _save_if_asked(self, folder: Path) -> int:
+        number: int = max(self._engine.processes().exchange("calling a step", _preemption.asked()))
+        if number:
+            _preemption.hold_deadline()
+            self.save(folder)
+        return number
+
+    def _save_at_exit(self) -> int:
+        """To the other processes, this is the start of a call."""
+        if self._is_in_call or self._engine.trained is None or self._folder is None:
+            return 0
+        with LOCK:
+            _saving.advance(self._engine)
+            return self._save_if_asked(self._folder)
 
     def _apply_load(self, arguments: Arguments) -> Arguments:
         if self._to_load is None:
@@ -180,7 +214,7 @@ class Step(Generic[P, R]):
 
     def _course_for(self, method: str, arguments: Arguments) -> Course:
         if any(arguments):
-            self._last = self._front_end_for(arguments).rehearse(arguments, method == "export")
+            self._last = self._front_end_to_call(arguments).rehearse(arguments, method == "export")
         if self._last is None:
             raise ShoalError(f"the step has not been called yet, so give `{method}` its arguments")
         if not self._last.programs:
@@ -202,6 +236,8 @@ def parallelize(function: Any = None, /, **options: Unpack[Keywords]) -> Any:
             else for each core.
         strategy: "auto", "ddp", "zero1", "zero2", "fsdp", "hsdp" or "default".
         memory_budget: The most that a rank may use, in bytes or as "2GiB".
+        mesh: Sizes by axis, as {"data": 4, "model": 2}. An axis named "model" splits the model.
+        reproducible: A count V, for the same bits on any number of ranks up to V.
         batch_dims: From an argument's name to its batch dimension. Inferred by default.
         backend: "nccl" for GPUs. By default CPUs, over MPI under mpirun.
         threads: Threads for each CPU rank.

@@ -197,6 +197,8 @@ std::string printIndex(const CheckpointIndex &index) {
     json["objects"] = index.position.objects;
   if (!index.position.run.empty())
     json["run"] = index.position.run;
+  if (index.position.virtualShards > 0)
+    json["reproducible"] = index.position.virtualShards;
   json["checksum"] = toHex(checksumOf(printJson(json)));
   return printJson(json) + "\n";
 }
@@ -211,6 +213,10 @@ Result<CheckpointIndex> parseIndex(std::string_view text) {
   if (json.contains("objects")) {
     SHOAL_LET(objects, stringIn(json, "objects"));
     index.position.objects = objects;
+  }
+  if (json.contains("reproducible")) {
+    SHOAL_LET(shards, countIn(json, "reproducible"));
+    index.position.virtualShards = shards;
   }
   // An index that names no run stands for one of its own.
   SHOAL_LET(run, json.contains("run") ? stringIn(json, "run") : toHex(checksumOf(printJson(json))));

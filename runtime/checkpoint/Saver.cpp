@@ -1,5 +1,6 @@
 #include "checkpoint/Writing.h"
 #include "shoal/runtime/Tensors.h"
+#include "shoal/runtime/Units.h"
 #include "support/Memory.h"
 #include "support/Text.h"
 #include "support/Threads.h"
@@ -11,10 +12,8 @@ namespace shoal::runtime {
 namespace {
 
 bool isTensorParallel(const Split &split, const Mesh &mesh) {
-  return std::ranges::any_of(split.axes, [&](int64_t axis) {
-    const std::string &name = mesh[axis].name;
-    return name == "tensor" || name == "model" || name == "tp" || name == "mp";
-  });
+  return std::ranges::any_of(split.axes,
+                             [&](int64_t axis) { return isModelAxis(mesh[axis].name); });
 }
 
 /// With slices, but no files or checksums yet.
@@ -76,7 +75,8 @@ public:
   Saver(std::string path, const Program &program, ShardReader reader, Job &job)
       : path(std::move(path)), signature(program.signature), reader(std::move(reader)), job(job),
         local(job.ranksOf(job.processIndex(), rankCount(signature.mesh))),
-        index(planIndex(signature)), slices(slicesByFile(index)) {
+        index(planIndex(signature)), slices(slicesByFile(index)),
+        virtualShards(program.virtualShards) {
     index.strategy = program.strategy;
   }
 
@@ -159,6 +159,7 @@ private:
   Status begin(TrainingPosition position) {
     SHOAL_TRY(finish());
     index.position = std::move(position);
+    index.position.virtualShards = virtualShards;
     index.files = fileNamesFor(generation++, std::ssize(slices));
     return {};
   }
@@ -260,6 +261,7 @@ private:
   CheckpointIndex index;
   /// By rank; they point into the index.
   std::vector<std::vector<SliceInFile>> slices;
+  int64_t virtualShards;
   /// Only the leader has it.
   std::optional<CheckpointFolder> folder;
   bool matchesByWeights = false;

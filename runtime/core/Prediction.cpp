@@ -36,70 +36,24 @@ private:
     result.secondsByKind[std::string(work)] += seconds;
   }
 
-  double moveSeconds(double bytes) const {
-    return machine->launchSeconds + bytes / machine->memoryBytesPerSecond;
-  }
-
-  double rateOf(const LibraryCall &op) const {
-    ElementType type = op.operands.front().type;
-    if (elementBytes(type) == 2)
-      return machine->halfFlopsPerSecond;
-    if (type == ElementType::F64)
-      return machine->flopsPerSecond / 2;
-    return allowsTf32(op) ? std::max(machine->flopsPerSecond, machine->halfFlopsPerSecond / 2)
-                          : machine->flopsPerSecond;
-  }
-
   void play(const Launch &op, const Instruction &instruction) {
-    compute(Kind::Kernel, "kernels", moveSeconds(program->kernels[op.kernel].trafficBytes),
-            instruction);
+    compute(Kind::Kernel, "kernels",
+            kernelSeconds(program->kernels[op.kernel].trafficBytes, *machine), instruction);
   }
 
   void play(const Copy &op, const Instruction &instruction) {
-    compute(Kind::Kernel, "kernels", moveSeconds(2.0 * op.sizeBytes), instruction);
+    compute(Kind::Kernel, "kernels", kernelSeconds(2.0 * op.sizeBytes, *machine), instruction);
   }
 
   void play(const RankIndex &, const Instruction &) {}
 
   void play(const LibraryCall &op, const Instruction &instruction) {
-    double bytes = 0;
-    for (const CallOperand &operand : op.operands)
-      bytes += (int{operand.isRead} + int{operand.isWritten}) *
-               std::min(1.0 * spanBytes(operand),
-                        1.0 * elementCount(operand.shape) * elementBytes(operand.type));
-    compute(Kind::Contraction, kindOf(op),
-            std::max(machine->launchSeconds + op.flops / rateOf(op), moveSeconds(bytes)),
-            instruction);
-  }
-
-  /// Of the group that holds rank 0.
-  int64_t countInFirstHost(const Collective &op) const {
-    const Mesh &mesh = program->signature.mesh;
-    int64_t count = 1, stride = 1;
-    for (size_t axis = mesh.size(); axis-- > 0; stride *= mesh[axis].size)
-      if (std::ranges::count(op.axes, axis) > 0)
-        count *= machine->ranksPerHost == 0
-                     ? mesh[axis].size
-                     : std::clamp<int64_t>(machine->ranksPerHost / stride, 1, mesh[axis].size);
-    return count;
-  }
-
-  double sendSeconds(const Collective &op) const {
-    const Mesh &mesh = program->signature.mesh;
-    int64_t ranks = groupSize(mesh, op.axes), inHost = countInFirstHost(op);
-    Link link = machine->withinHost;
-    // NCCL runs a ring through each rank's network port, and each ring leaves a host once.
-    if (inHost < ranks)
-      link = {machine->betweenHosts.latencySeconds,
-              inHost == 1
-                  ? machine->betweenHosts.bytesPerSecond
-                  : std::min(link.bytesPerSecond, inHost * machine->betweenHosts.bytesPerSecond)};
-    double rounds = std::ceil(std::log2(ranks)) * (op.kind == CollectiveKind::AllReduce ? 2 : 1);
-    return rounds * link.latencySeconds + sentBytesOf(op, mesh) / link.bytesPerSecond;
+    compute(Kind::Contraction, kindOf(op), callSeconds(op, *machine), instruction);
   }
 
   void play(const Collective &op, const Instruction &instruction) {
-    double start = std::max(result.seconds, networkFreeAt), seconds = sendSeconds(op);
+    double start = std::max(result.seconds, networkFreeAt);
+    double seconds = sendSeconds(op, program->signature.mesh, *machine);
     result.events.push_back({Kind::Collective, start, seconds, &instruction});
     networkFreeAt = start + seconds;
     if (op.ticket)
@@ -154,7 +108,55 @@ private:
   std::map<int64_t, double> doneAt;
 };
 
+double rateOf(const LibraryCall &op, const Machine &machine) {
+  ElementType type = op.operands.front().type;
+  if (elementBytes(type) == 2)
+    return machine.halfFlopsPerSecond;
+  if (type == ElementType::F64)
+    return machine.flopsPerSecond / 2;
+  return allowsTf32(op) ? std::max(machine.flopsPerSecond, machine.halfFlopsPerSecond / 2)
+                        : machine.flopsPerSecond;
+}
+
+/// Of the group that holds rank 0.
+int64_t countInFirstHost(const Collective &op, const Mesh &mesh, const Machine &machine) {
+  int64_t count = 1, stride = 1;
+  for (size_t axis = mesh.size(); axis-- > 0; stride *= mesh[axis].size)
+    if (std::ranges::count(op.axes, axis) > 0)
+      count *= machine.ranksPerHost == 0
+                   ? mesh[axis].size
+                   : std::clamp<int64_t>(machine.ranksPerHost / stride, 1, mesh[axis].size);
+  return count;
+}
+
 } // namespace
+
+double kernelSeconds(double trafficBytes, const Machine &machine) {
+  return machine.launchSeconds + trafficBytes / machine.memoryBytesPerSecond;
+}
+
+double callSeconds(const LibraryCall &op, const Machine &machine) {
+  double bytes = 0;
+  for (const CallOperand &operand : op.operands)
+    bytes += (int{operand.isRead} + int{operand.isWritten}) *
+             std::min(1.0 * spanBytes(operand),
+                      1.0 * elementCount(operand.shape) * elementBytes(operand.type));
+  return std::max(machine.launchSeconds + op.flops / rateOf(op, machine),
+                  kernelSeconds(bytes, machine));
+}
+
+double sendSeconds(const Collective &op, const Mesh &mesh, const Machine &machine) {
+  int64_t ranks = groupSize(mesh, op.axes), inHost = countInFirstHost(op, mesh, machine);
+  Link link = machine.withinHost;
+  // NCCL runs a ring through each rank's network port, and each ring leaves a host once.
+  if (inHost < ranks)
+    link = {machine.betweenHosts.latencySeconds,
+            inHost == 1
+                ? machine.betweenHosts.bytesPerSecond
+                : std::min(link.bytesPerSecond, inHost * machine.betweenHosts.bytesPerSecond)};
+  double rounds = std::ceil(std::log2(ranks)) * (op.kind == CollectiveKind::AllReduce ? 2 : 1);
+  return rounds * link.latencySeconds + sentBytesOf(op, mesh) / link.bytesPerSecond;
+}
 
 Prediction predict(const Program &program, const Machine &machine) {
   Simulation simulation(program, machine);

@@ -129,8 +129,8 @@ Shape localShape(const TensorInfo &tensor, const Mesh &mesh) {
   Shape shape = tensor.globalShape;
   for (const Split &split : tensor.splits) {
     int64_t unsplit = split.outer * split.inner;
-    if (unsplit > 0)
-      shape[split.dim] = unsplit * ceilDiv(shape[split.dim] / unsplit, groupSize(mesh, split.axes));
+    if (int64_t size = unsplit > 0 ? tensor.globalShape[split.dim] / unsplit : 0; size > 0)
+      shape[split.dim] = shape[split.dim] / size * ceilDiv(size, groupSize(mesh, split.axes));
   }
   return shape;
 }

@@ -139,26 +139,53 @@ Status forEachSlab(const Box &box, int64_t maxElements,
   return {};
 }
 
-std::vector<Region> regionsOf(const TensorInfo &tensor, const Mesh &mesh, int64_t rank) {
-  if (elementCount(tensor.globalShape) == 0)
-    return {};
-  std::vector<Region> regions{
-      Region::dense(Box::whole(localShape(tensor, mesh)), tensor.type, 0, tensor.order)};
+namespace {
+/// Elements that follow each other along a dimension, both in the tensor and in a shard.
+struct Stretch {
+  int64_t start = 0, length = 0, localStart = 0, localLength = 0;
+};
+} // namespace
+
+static std::vector<Stretch> stretchesOf(const TensorInfo &tensor, int64_t dim, int64_t localLength,
+                                        const Mesh &mesh, int64_t rank) {
+  int64_t length = tensor.globalShape[dim];
+  std::vector<Stretch> stretches{{0, length, 0, localLength}};
   for (const Split &split : tensor.splits) {
-    int64_t size = tensor.globalShape[split.dim] / split.outer / split.inner;
+    if (split.dim != dim)
+      continue;
+    int64_t size = length / split.outer / split.inner;
     int64_t piece = ceilDiv(size, groupSize(mesh, split.axes));
     int64_t first = indexInGroup(mesh, split.axes, rank) * piece;
     if (first >= size)
       return {};
     if (piece == size)
       continue;
+    int64_t count = std::min(piece, size - first), period = size * split.inner;
+    int64_t localInner = stretches[0].localLength / (stretches[0].length / period) / piece;
+    std::vector<Stretch> finer;
+    for (const Stretch &stretch : stretches)
+      for (int64_t outer = 0; outer < stretch.length / period; ++outer)
+        finer.push_back({stretch.start + outer * period + first * split.inner, count * split.inner,
+                         stretch.localStart + outer * piece * localInner, count * localInner});
+    stretches = std::move(finer);
+  }
+  return stretches;
+}
+
+std::vector<Region> regionsOf(const TensorInfo &tensor, const Mesh &mesh, int64_t rank) {
+  if (elementCount(tensor.globalShape) == 0)
+    return {};
+  Shape local = localShape(tensor, mesh);
+  std::vector<Region> regions{Region::dense(Box::whole(local), tensor.type, 0, tensor.order)};
+  for (int64_t dim = 0; dim < std::ssize(local); ++dim) {
+    std::vector<Stretch> stretches = stretchesOf(tensor, dim, local[dim], mesh, rank);
     std::vector<Region> finer;
     for (const Region &region : regions) {
-      for (int64_t outer = 0; outer < split.outer; ++outer) {
+      for (const Stretch &stretch : stretches) {
         Region &part = finer.emplace_back(region);
-        part.box.start[split.dim] = (outer * size + first) * split.inner;
-        part.box.size[split.dim] = std::min(piece, size - first) * split.inner;
-        part.offsetBytes += outer * piece * split.inner * part.strideBytes[split.dim];
+        part.box.start[dim] = stretch.start;
+        part.box.size[dim] = stretch.length;
+        part.offsetBytes += stretch.localStart * part.strideBytes[dim];
       }
     }
     regions = std::move(finer);

@@ -60,16 +60,19 @@ private:
                                    sorted.front() == 0 && sorted.back() == std::ssize(sorted) - 1 &&
                                    std::ranges::adjacent_find(sorted) == sorted.end()),
                 "the order of its dimensions is not valid"));
-    std::set<int64_t> dims, axes;
+    std::set<int64_t> axes;
+    std::map<int64_t, int64_t> ends;
     for (const Split &split : tensor.splits) {
       SHOAL_TRY(checkAxes(split.axes));
-      SHOAL_TRY(require(inRange(split.dim, std::ssize(tensor.globalShape)) &&
-                            dims.insert(split.dim).second,
+      SHOAL_TRY(require(inRange(split.dim, std::ssize(tensor.globalShape)),
                         "a split names a bad dimension"));
       int64_t size = tensor.globalShape[split.dim];
       SHOAL_TRY(require(split.outer > 0 && split.inner > 0 && size % split.outer == 0 &&
                             size / split.outer % split.inner == 0,
                         "a split does not divide its dimension"));
+      int64_t &end = ends.try_emplace(split.dim, 1).first->second;
+      SHOAL_TRY(require(end > 0 && split.outer % end == 0, "two splits of a dimension overlap"));
+      end = size / split.inner;
       for (int64_t axis : split.axes)
         SHOAL_TRY(require(axes.insert(axis).second, "a mesh axis splits two dimensions"));
     }

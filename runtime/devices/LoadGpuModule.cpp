@@ -1,6 +1,7 @@
 #include "shoal/runtime/Gpu.h"
 #include "support/Text.h"
 
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <dlfcn.h>
@@ -36,7 +37,7 @@ Result<const GpuModule *> loadGpuModule() {
         "; it needs CUDA 13, NCCL and cuDNN, which `pip install shoal[cuda]` brings, and a build "
         "that has found them");
   // The number rises whenever a type that crosses into the module changes.
-  auto entry = reinterpret_cast<const GpuModule *(*)()>(dlsym(library, "shoalGpuModule2"));
+  auto entry = reinterpret_cast<const GpuModule *(*)()>(dlsym(library, "shoalGpuModule3"));
   if (!entry)
     return makeError(quote(path), " is not the CUDA module of this version of Shoal");
   const GpuModule *module = entry();
@@ -50,6 +51,16 @@ Result<std::unique_ptr<Executor>> GpuModule::createExecutor(const Program &progr
   SHOAL_TRY(job.agree(validate(program)));
   SHOAL_LET(team, createTeam(job, program.signature.mesh, options, {.remark = remark}));
   return createExecutorOn(std::move(team), program);
+}
+
+Result<int64_t> plannableBytes(int64_t freeBytes, int64_t ranks) {
+  constexpr int64_t libraryBytes = int64_t{2} << 30, keptBits = 6;
+  SHOAL_LET(module, loadGpuModule());
+  SHOAL_LET(devices, module->deviceCount());
+  auto bytes = static_cast<uint64_t>((freeBytes - std::min(freeBytes / 8, libraryBytes)) /
+                                     ((ranks + devices - 1) / devices));
+  int64_t dropped = std::max<int64_t>(0, std::bit_width(bytes) - keptBits);
+  return static_cast<int64_t>(bytes >> dropped << dropped);
 }
 
 void printRemark(const std::string &line) {

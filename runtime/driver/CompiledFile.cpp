@@ -2,14 +2,17 @@
 
 #include "shoal/runtime/ProgramFile.h"
 #include "shoal/runtime/Shapes.h"
+#include "shoal/runtime/Units.h"
 #include "support/Text.h"
+
+#include <algorithm>
 
 namespace shoal::runtime {
 
-static std::string spell(const Shape &mesh) {
+static std::string spell(const Mesh &mesh) {
   std::vector<std::string> sizes;
-  for (int64_t size : mesh)
-    sizes.push_back(concat(size));
+  for (const MeshAxis &axis : mesh)
+    sizes.push_back(concat(axis.size));
   return join(sizes, "x");
 }
 
@@ -17,30 +20,32 @@ static Status checkRequest(const CompileRequest &request, const Program &program
   auto refuse = [](const std::string &actual, const std::string &wanted) {
     return makeError("it is compiled for ", actual, ", not ", wanted, "; compile the step again");
   };
-  Shape mesh;
-  for (const MeshAxis &axis : program.signature.mesh)
-    mesh.push_back(axis.size);
+  const Mesh &mesh = program.signature.mesh;
+  const PlanOptions &plan = request.plan;
   if (request.oneRank)
     return makeError("--check needs the step's source, to compile it for one rank");
-  if (request.ranks && *request.ranks != elementCount(mesh))
-    return refuse(countOf(elementCount(mesh), "rank"), concat(*request.ranks));
-  if (request.mesh && *request.mesh != mesh)
-    return refuse("the mesh " + spell(mesh), spell(*request.mesh));
-  if (request.strategy && *request.strategy != program.strategy)
-    return refuse("the strategy " + printable(program.strategy), *request.strategy);
-  if (request.target.starts_with("sm_") && request.target != program.target)
-    return refuse(printable(program.target), request.target);
-  for (auto [isGiven, flag] : {std::pair(request.function.has_value(), "--function"),
-                               {request.batchArguments.has_value(), "--batch-args"},
-                               {request.state.has_value(), "--state"},
-                               {request.bucketBytes.has_value(), "--bucket-size"},
-                               {!request.overlap, "--no-overlap"},
-                               {request.secondaryShards, "--secondary-shards"},
-                               {!request.quantize.empty(), "--quantize"},
-                               {request.errorFeedback, "--error-feedback"}})
-    if (isGiven)
-      return makeError(flag, " cannot change a compiled program; give it with --emit");
-  return {};
+  if (!plan.ranks.empty() && plan.ranks != concat(rankCount(mesh)))
+    return refuse(countOf(rankCount(mesh), "rank"), plan.ranks);
+  if (!plan.mesh.empty() && spell(*parseMesh(plan.mesh)) != spell(mesh))
+    return refuse("the mesh " + spell(mesh), plan.mesh);
+  if (!plan.strategy.empty() && plan.strategy != program.strategy)
+    return refuse("the strategy " + printable(program.strategy), plan.strategy);
+  if (plan.target.starts_with("sm_") && plan.target != program.target)
+    return refuse(printable(program.target), plan.target);
+  if (!plan.reproducible.empty() && plan.reproducible != concat(program.virtualShards))
+    return refuse(concat("--reproducible ", program.virtualShards), plan.reproducible);
+
+  constexpr auto allowed = std::to_array<std::string_view>(
+      {"--ranks", "--mesh", "--strategy", "--target", "--reproducible", "--memory-budget",
+       "--device-memory", "--machine"});
+  Status status;
+  auto check = [&](const OptionFlag &option, const auto &member, const auto &usual) {
+    if (status.ok() && member != usual && std::ranges::count(allowed, option.flag) == 0)
+      status = makeError(option.flag, " cannot change a compiled program; give it with --emit");
+  };
+  forEachOption(request.analysis, check);
+  forEachOption(plan, check);
+  return status;
 }
 
 Result<Compiled> loadCompiled(const CompileRequest &request) {

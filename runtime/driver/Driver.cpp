@@ -22,7 +22,8 @@ public:
 
   Status run() {
     SHOAL_TRY(job.agree(job.isLeader() ? checkDestinations() : Status()));
-    SHOAL_TRY(job.agree(compile()));
+    SHOAL_LET(deviceBytes, deviceBytesFor(options, job));
+    SHOAL_TRY(job.agree(compile(deviceBytes)));
     SHOAL_TRY(checkAllRunTheSame());
     if (job.isLeader())
       announce();
@@ -71,6 +72,7 @@ private:
     for (const auto &[isGiven, flag] :
          {std::pair<bool, std::string>(options.compileOnly, "--compile-only"),
           {options.check, "--check"},
+          {options.fingerprint, "--fingerprint"},
           {!options.emit.empty(), "--emit"},
           {!options.report.empty(), "--report"},
           {!options.trace.empty(), "--trace"},
@@ -87,38 +89,45 @@ private:
   Result<CompileRequest> completeRequest() const {
     CompileRequest request = options.request;
     SHOAL_LET(target, targetFor(options));
-    request.target = target;
-    if (job.processCount() > 1 && !request.ranks && !request.mesh && !isProgramFile(request.path))
-      request.ranks = job.processCount();
+    request.plan.target = target;
+    if (isProgramFile(request.path))
+      return request;
+    if (job.processCount() > 1 && request.plan.ranks.empty() && request.plan.mesh.empty())
+      request.plan.ranks = concat(job.processCount());
+    // A checkpoint that does not open is reported when the inputs are read.
+    if (request.plan.reproducible.empty() && !options.resume.empty())
+      if (Result<Checkpoint> saved = Checkpoint::open(options.resume);
+          saved.ok() && saved->index().position.virtualShards > 0)
+        request.plan.reproducible = concat(saved->index().position.virtualShards);
     return request;
   }
 
-  Status compile() {
+  Status compile(int64_t deviceBytes) {
     double start = nowSeconds();
     SHOAL_LET(request, completeRequest());
+    request.plan.deviceBytes = deviceBytes;
     SHOAL_LET(obtained, obtain(request));
     compiled = std::move(obtained);
     timings.compileSeconds = nowSeconds() - start;
     plan = computePlan(compiled.program);
-    SHOAL_LET(machine, findMachine(options.request.machine, compiled.program.target));
+    SHOAL_LET(machine, findMachine(options.request.plan.machine, compiled.program.target));
     timings.machine = machine.name;
     timings.predicted = predict(compiled.program, machine);
     if (options.request.wantHtml && !compiled.renderHtml)
       return makeError(
           "an HTML report needs the step's source; for a compiled program, write JSON");
-    if (auto budget = options.request.memoryBudgetBytes; budget && plan.peakBytes > *budget)
+    if (Result<int64_t> budget = parseSize(options.request.plan.memoryBudget);
+        budget.ok() && plan.peakBytes > *budget)
       return makeError("a rank needs ", formatBytes(plan.peakBytes), " (", plan.peakBytes,
                        " bytes), but --memory-budget is ", formatBytes(*budget),
-                       "; try --strategy fsdp, or more ranks");
+                       "; try --strategy auto, or more ranks");
     return {};
   }
 
   Status compileReference() {
     CompileRequest request;
     request.path = options.request.path;
-    request.function = options.request.function;
-    request.batchArguments = options.request.batchArguments;
-    request.state = options.request.state;
+    request.analysis = options.request.analysis;
     request.oneRank = true;
     SHOAL_LET(obtained, obtain(request));
     reference = std::move(obtained.program);

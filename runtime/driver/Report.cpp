@@ -6,6 +6,7 @@
 #include "support/Elements.h"
 #include "support/Text.h"
 
+#include <algorithm>
 #include <set>
 
 namespace shoal::runtime {
@@ -15,12 +16,14 @@ constexpr size_t mostListed = 4;
 
 std::string describeRanks(const Program &program) {
   const Mesh &mesh = program.signature.mesh;
+  bool splitsModel = std::ranges::any_of(mesh, isModelAxis, &MeshAxis::name);
   std::vector<std::string> sizes;
   for (const MeshAxis &axis : mesh)
-    sizes.push_back(concat(axis.size));
-  return concat(countOf(rankCount(mesh), "rank"),
-                mesh.size() > 1 ? concat(" (", join(sizes, "x"), ")") : "",
-                program.strategy.empty() ? "" : ", strategy ", printable(program.strategy));
+    sizes.push_back(concat(splitsModel ? printable(axis.name) + "=" : "", axis.size));
+  return concat(
+      countOf(rankCount(mesh), "rank"),
+      splitsModel || mesh.size() > 1 ? concat(" (", join(sizes, splitsModel ? "," : "x"), ")") : "",
+      program.strategy.empty() ? "" : ", strategy ", printable(program.strategy));
 }
 
 std::string describeBatch(const Signature &signature) {
@@ -127,6 +130,13 @@ std::string describePlan(const Compiled &compiled, const Plan &plan, const Timin
   addLine("quantizing saves", join(savings, ", "));
   addLine("work", concat(formatFlops(plan.matmulFlops), " of matmul a rank and step, ",
                          countOf(plan.kernels, "kernel")));
+  if (program.virtualShards > 0)
+    addLine("reproducible", concat(countOf(program.virtualShards, "shard"),
+                                   ", of which a rank runs ", program.microBatches));
+  else if (program.microBatches > 1)
+    addLine("micro-batches", concat(program.microBatches, " a rank"));
+  if (program.recomputedFlops > 0)
+    addLine("recomputed", concat(formatFlops(program.recomputedFlops), " of that work"));
   addLine("memory", concat(formatBytes(plan.peakBytes), " a rank at the peak"));
   addLine("time", concat(formatSeconds(timings.predicted.seconds), " a step, as predicted for ",
                          printable(timings.machine)));
@@ -137,7 +147,8 @@ std::string reportAsJson(const Compiled &compiled, const Plan &plan, const Timin
   const Program &program = compiled.program;
   const Signature &signature = program.signature;
   Json batch = Json::object(), state = Json::object();
-  Json arguments = Json::array(), collectives = Json::array(), mesh = Json::array();
+  Json arguments = Json::array(), collectives = Json::array(), mesh = Json::array(),
+       axes = Json::array();
   for (size_t index = 0; index < signature.arguments.size(); ++index) {
     const Argument &argument = signature.arguments[index];
     if (argument.batchDim)
@@ -154,11 +165,14 @@ std::string reportAsJson(const Compiled &compiled, const Plan &plan, const Timin
     collectives.push_back({{"kind", nameOf(collective.kind)},
                            {"bytes", collective.bytes},
                            {"count", collective.count}});
-  for (const MeshAxis &axis : signature.mesh)
+  for (const MeshAxis &axis : signature.mesh) {
     mesh.push_back(axis.size);
+    axes.push_back(axis.name);
+  }
   Json report{{"version", 1},
               {"ranks", plan.ranks},
               {"mesh", mesh},
+              {"mesh_axes", axes},
               {"strategy", program.strategy},
               {"batch", batch},
               {"state", state},
@@ -167,6 +181,9 @@ std::string reportAsJson(const Compiled &compiled, const Plan &plan, const Timin
               {"sent_bytes_per_rank", plan.sentBytes},
               {"sent_bytes_by_axis", plan.sentBytesByAxis},
               {"matmul_flops_per_rank", plan.matmulFlops},
+              {"recomputed_flops_per_rank", program.recomputedFlops},
+              {"micro_batches", program.microBatches},
+              {"reproducible", program.virtualShards},
               {"peak_bytes_per_rank", plan.peakBytes},
               {"kernels", plan.kernels},
               {"launches", plan.launches},

@@ -12,24 +12,6 @@ namespace {
 
 constexpr int64_t maxRanks = 1 << 20, maxThreads = 4096;
 
-Result<Shape> parseMesh(const std::string &text) {
-  Shape sizes;
-  for (const std::string &part : splitAt(text, 'x')) {
-    Result<int64_t> size = parseInteger(part, 1, maxRanks / elementCount(sizes));
-    if (!size.ok())
-      return makeError("expected OUTERxINNER, such as 2x4, with at most ", maxRanks,
-                       " ranks in all, not ", quote(text));
-    sizes.push_back(*size);
-  }
-  return sizes;
-}
-
-Result<std::map<int64_t, int64_t>> parseState(const std::string &text) {
-  if (text == "none")
-    return std::map<int64_t, int64_t>();
-  return parsePairs(text, "'none' or ARGUMENT:RESULT");
-}
-
 auto integerIn(int64_t least, int64_t most) {
   return [=](const std::string &text) { return parseInteger(text, least, most); };
 }
@@ -38,50 +20,67 @@ auto oneOf(std::vector<std::string> choices) {
   return [all = std::move(choices)](const std::string &text) { return parseChoice(text, all); };
 }
 
-void addPlanFlags(CommandLine &flags, RunOptions &options) {
-  CompileRequest &request = options.request;
-  flags.addHeading("The plan:");
-  flags.add("--ranks", "N", "How many ranks share the step (default 1)", request.ranks,
-            integerIn(1, maxRanks));
-  flags.add("--mesh", "OUTERxINNER", "Arrange the ranks along two axes", request.mesh, parseMesh);
-  flags.add("--strategy", "NAME", "default, ddp, zero1, zero2, fsdp, hsdp or auto",
-            request.strategy, oneOf({"default", "ddp", "zero1", "zero2", "fsdp", "hsdp", "auto"}));
-  flags.add("--memory-budget", "SIZE", "The most memory that a rank may use, such as 2GiB",
-            request.memoryBudgetBytes, parseSize);
-  flags.add("--bucket-size", "SIZE", "The size at which a bucket of collectives closes",
-            request.bucketBytes, parseSize);
-  flags.addSwitch("--no-overlap", "Finish each collective before computing on", request.overlap,
-                  false);
-  flags.add("--machine", "NAME|F.json",
-            "The profile that predicts times: cpu, h100, pcie or ethernet", request.machine,
-            parseName);
-  flags.add("--batch-args", "A:D,...",
-            "Argument A has the batch in dimension D (default: inferred)", request.batchArguments,
-            [](const std::string &text) { return parsePairs(text, "ARGUMENT:DIMENSION"); });
-  flags.add("--state", "A:R,...|none", "Result R replaces argument A (default: inferred)",
-            request.state, parseState);
-  flags.add("--function", "NAME", "The function that is the step (default main)", request.function,
-            parseName);
-  flags.addSwitch("--compile-only", "Print the plan, and run nothing", options.compileOnly);
-  flags.add("--emit", "F.shoal", "Write the compiled program", options.emit, parseName);
-  flags.add("--target", "NAME", "cpu, sm_80 or sm_90 (default: this machine's own)", request.target,
-            parseName);
-  flags.add("--report", "F.json|F.html", "Write the plan's figures and the step times, or a page",
-            options.report, parseName);
+template <typename T>
+Result<std::string> spelt(const Result<T> &number) {
+  SHOAL_TRY(number.status());
+  return concat(*number);
 }
 
-void addTrafficFlags(CommandLine &flags, CompileRequest &request) {
-  flags.addHeading("Less traffic:");
-  flags.addSwitch("--secondary-shards", "Gather weights within each host, from a second copy",
-                  request.secondaryShards);
-  flags.add("--quantize", "WHAT", "gradients=int4|int8,weights=int8; this changes the answer",
-            request.quantize, parseName);
-  flags.addSwitch("--error-feedback", "Make up for quantized gradients in later steps",
-                  request.errorFeedback);
-  flags.add("--feedback-decay", "B", "The share of an error that a step keeps (default 0.8)",
-            request.feedbackDecay, parseAmount);
-  flags.add("--feedback-reset", "K", "Start errors from zero every K steps (default 1024)",
-            request.feedbackReset, parsePositive);
+Result<std::string> checkPairs(const std::string &text, std::string_view form) {
+  SHOAL_TRY(parsePairs(text, form).status());
+  return text;
+}
+
+/// Checks an option's value, and spells it as the compiler reads it.
+Result<std::string> checkValue(OptionFlag::Syntax syntax, const std::string &text) {
+  using enum OptionFlag::Syntax;
+  switch (syntax) {
+  case Count:
+    return spelt(parsePositive(text));
+  case Size:
+    return spelt(parseSize(text));
+  case Ranks:
+  case Shards:
+    return spelt(parseInteger(text, syntax == Ranks ? 1 : 0, maxRanks));
+  case Strategy:
+    return parseChoice(text, {"default", "ddp", "zero1", "zero2", "fsdp", "hsdp", "auto"});
+  case Batch:
+    return checkPairs(text, "ARGUMENT:DIMENSION");
+  case State:
+    return text == "none" ? text : checkPairs(text, "'none' or ARGUMENT:RESULT");
+  case Mesh:
+    SHOAL_TRY(parseMesh(text).status());
+    return text;
+  default:
+    return parseName(text);
+  }
+}
+
+void addPlanFlags(CommandLine &flags, RunOptions &options) {
+  auto add = [&]<typename T>(const OptionFlag &option, T &member, const T &usual) {
+    std::string flag(option.flag), valueName(option.valueName), help(option.help);
+    auto parse = [=](const std::string &text) -> Result<T> {
+      if constexpr (std::is_same_v<T, std::string>) {
+        return checkValue(option.syntax, text);
+      } else if constexpr (std::is_same_v<T, double>) {
+        return parseAmount(text);
+      } else {
+        SHOAL_LET(digits, checkValue(option.syntax, text));
+        return std::stoll(digits);
+      }
+    };
+    if constexpr (std::is_same_v<T, bool>)
+      flags.addSwitch(flag, usual ? "Turns off: " + help : help, member, !usual);
+    else
+      flags.add(flag, valueName, help, member, parse);
+  };
+  flags.addHeading("The plan:");
+  forEachOption(options.request.plan, add);
+  forEachOption(options.request.analysis, add);
+  flags.addSwitch("--compile-only", "Print the plan, and run nothing", options.compileOnly);
+  flags.add("--emit", "F.shoal", "Write the compiled program", options.emit, parseName);
+  flags.add("--report", "F.json|F.html", "Write the plan's figures and the step times, or a page",
+            options.report, parseName);
 }
 
 void addRunFlags(CommandLine &flags, RunOptions &options) {
@@ -102,6 +101,8 @@ void addRunFlags(CommandLine &flags, RunOptions &options) {
             options.trace, parseName);
   flags.addSwitch("--profile", "Print the last step's time by kernel, with rates and source lines",
                   options.profile);
+  flags.addSwitch("--fingerprint", "Print a hash of the state after each step",
+                  options.fingerprint);
   flags.addSwitch("--check", "Also run on one rank, and compare the results", options.check);
   flags.add("--rtol", "R", "Relative tolerance of --check", options.rtol, parseAmount);
   flags.add("--atol", "A", "Absolute tolerance of --check", options.atol, parseAmount);
@@ -153,13 +154,14 @@ Status checkNothingIsOverwritten(const RunOptions &options) {
 }
 
 Status checkCombination(const RunOptions &options) {
-  const CompileRequest &request = options.request;
-  if (request.ranks && request.mesh && *request.ranks != elementCount(*request.mesh))
-    return makeError("--mesh has ", countOf(elementCount(*request.mesh), "rank"),
-                     ", but --ranks is ", *request.ranks);
+  const PlanOptions &plan = options.request.plan, usual;
+  if (int64_t ranks = plan.mesh.empty() ? 0 : rankCount(*parseMesh(plan.mesh));
+      ranks > 0 && !plan.ranks.empty() && plan.ranks != concat(ranks))
+    return makeError("--mesh has ", countOf(ranks, "rank"), ", but --ranks is ", plan.ranks);
   if (options.seed && !options.inputs.empty())
     return makeError("give --inputs or --random-inputs, not both");
-  if ((request.feedbackDecay || request.feedbackReset) && !request.errorFeedback)
+  if ((plan.feedbackDecay != usual.feedbackDecay || plan.feedbackReset != usual.feedbackReset) &&
+      !plan.errorFeedback)
     return makeError("--feedback-decay and --feedback-reset need --error-feedback");
   if ((options.rtol || options.atol) && !options.check)
     return makeError("--rtol and --atol need --check");
@@ -169,6 +171,7 @@ Status checkCombination(const RunOptions &options) {
                                {!options.outputs.empty(), "--outputs"},
                                {!options.trace.empty(), "--trace"},
                                {options.profile, "--profile"},
+                               {options.fingerprint, "--fingerprint"},
                                {!options.save.empty(), "--save"},
                                {!options.resume.empty(), "--resume"}})
     if (isGiven && options.compileOnly)
@@ -183,7 +186,6 @@ Result<RunOptions> parseRunOptions(std::span<const char *const> words) {
   CommandLine flags;
   bool wantsHelp = false, wantsVersion = false;
   addPlanFlags(flags, options);
-  addTrafficFlags(flags, options.request);
   addRunFlags(flags, options);
   addLongRunFlags(flags, options);
   flags.addHeading("Other:");

@@ -15,7 +15,7 @@ struct RunOptions {
   CompileRequest request;
   bool compileOnly = false;
   std::string report, trace, emit;
-  bool profile = false;
+  bool profile = false, fingerprint = false;
 
   /// Empty means local, unless a launcher has started several processes.
   std::string backend;

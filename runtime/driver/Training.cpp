@@ -31,6 +31,11 @@ Status Training::prepare(const Program &program, const Program *reference) {
   inputs = std::move(*opened);
   position = inputs->start();
   SHOAL_TRY(job.agreeOn("checkpoint", concat("step ", position.step)));
+  if (int64_t shards = position.virtualShards;
+      shards > 0 && shards != program.virtualShards && options.request.plan.reproducible != "0")
+    return job.agree(makeError(printable(options.resume), ": its run is reproducible with ", shards,
+                               " shards; compile with --reproducible ", shards,
+                               ", or give --reproducible 0 to go on as an ordinary run"));
 
   ExecutorOptions settings = options.executor;
   settings.reservedBytes = reference ? reference->arenaBytes : 0;
@@ -69,6 +74,12 @@ Status Training::runStep(Progress &progress, Timings &timings) {
   position.batch += options.data.empty() ? 0 : 1;
   if (!options.report.empty())
     timings.stepSeconds.push_back(seconds);
+  if (options.fingerprint) {
+    Result<std::string> digits = fingerprintState(*executor, job);
+    SHOAL_TRY(digits.status().within("after step ", position.step));
+    if (job.isLeader())
+      say(concat("fingerprint after step ", position.step, ": ", *digits));
+  }
   return job.isLeader() ? progress.afterStep(position.step, seconds) : Status();
 }
 
@@ -114,7 +125,7 @@ Status Training::check() {
     SHOAL_TRY(referenceExecutor->step(start.step + done + 1).within("--check"));
   }
   const Program &program = executor->program();
-  bool isApproximate = !options.request.quantize.empty();
+  bool isApproximate = !options.request.plan.quantize.empty();
   Tolerance tolerance = toleranceFor(program, options.rtol, options.atol);
   tolerance.onlyMeasures = isApproximate;
   Result<double> difference = compareResults(*executor, *referenceExecutor, tolerance);

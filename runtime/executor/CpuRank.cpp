@@ -61,8 +61,10 @@ Status LoadedProgram::prepare() {
     else if (const auto *call = std::get_if<LibraryCall>(&instruction.op))
       calls.push_back(call);
   });
+  // A product's bits depend on its tiles, so a reproducible run has the same for any thread count.
+  constexpr int64_t fixedTiles = 4;
   for (const LibraryCall *call : calls) {
-    SHOAL_LET(found, methodsFor(*call, options.threads));
+    SHOAL_LET(found, methodsFor(*call, program.virtualShards > 0 ? fixedTiles : options.threads));
     for (const auto &method : methods[call] = std::move(found))
       scratchBytes = std::max(scratchBytes, method->workspaceBytes());
   }

@@ -37,6 +37,14 @@ public:
     return oldest < 90 ? "sm_80" : "sm_90";
   }
 
+  Result<int64_t> freeBytes(int64_t device) const override {
+    DeviceScope scope(device);
+    SHOAL_TRY(scope.status());
+    size_t unused = 0, total = 0;
+    SHOAL_CUDA(cudaMemGetInfo(&unused, &total));
+    return static_cast<int64_t>(unused);
+  }
+
   Result<std::shared_ptr<Device>> openDevice(int64_t index) const override {
     return openGpu(index);
   }
@@ -56,7 +64,7 @@ public:
 } // namespace
 } // namespace shoal::runtime::cuda
 
-extern "C" const shoal::runtime::GpuModule *shoalGpuModule2() {
+extern "C" const shoal::runtime::GpuModule *shoalGpuModule3() {
   static const shoal::runtime::cuda::Module module;
   return &module;
 }

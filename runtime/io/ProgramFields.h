@@ -40,7 +40,7 @@ SHOAL_FIELDS(While, condition, predicate, body)
 SHOAL_FIELDS(Case, selector, branches)
 SHOAL_FIELDS(Instruction, op, location)
 SHOAL_FIELDS(Program, signature, target, cpuFeatures, strategy, arenaSize, constants, kernels, code,
-             step)
+             step, microBatches, recomputedFlops, virtualShards)
 
 /// The tags of a variant's alternatives.
 constexpr auto tagsOf(const decltype(Instruction::op) &) {

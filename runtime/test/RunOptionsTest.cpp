@@ -14,11 +14,11 @@ TEST(RunOptions, TakesBothSpellingsAndAnyCaseOfAStrategy) {
       take(parse({"--ranks=6", "--mesh", "2x3", "--strategy", "HSDP", "--batch-args=3:0,4:1",
                   "--state", "none", "--compile-only"}))
           .request;
-  EXPECT_EQ(request.ranks, 6);
-  EXPECT_EQ(request.mesh, (Shape{2, 3}));
-  EXPECT_EQ(request.strategy, "hsdp");
-  EXPECT_EQ(request.batchArguments, (std::map<int64_t, int64_t>{{3, 0}, {4, 1}}));
-  EXPECT_TRUE(request.state && request.state->empty());
+  EXPECT_EQ(request.plan.ranks, "6");
+  EXPECT_EQ(request.plan.mesh, "2x3");
+  EXPECT_EQ(request.plan.strategy, "hsdp");
+  EXPECT_EQ(request.analysis.batchArguments, "3:0,4:1");
+  EXPECT_EQ(request.analysis.state, "none");
   EXPECT_FALSE(request.wantCode);
 }
 
@@ -28,7 +28,7 @@ TEST(RunOptions, SizesAreDecimalOnlyWithAPlainB) {
                              {"2GiB", 1L << 31},
                              {"1.5mib", 3L << 19},
                              {"4096", 4096L}})
-    EXPECT_EQ(take(parse({"--memory-budget", text})).request.memoryBudgetBytes, bytes);
+    EXPECT_EQ(take(parse({"--memory-budget", text})).request.plan.memoryBudget, concat(bytes));
 }
 
 TEST(RunOptions, MistakesAreExplained) {
@@ -40,6 +40,8 @@ TEST(RunOptions, MistakesAreExplained) {
       {{"--check=1"}, "takes no value"},
       {{"--ranks", "99999999999999999999"}, "at most"},
       {{"--ranks", "4", "--mesh", "2x3"}, "--mesh has 6 ranks"},
+      {{"--mesh", "data=2,data=2"}, "two axes are named"},
+      {{"--mesh", "data=2,4"}, "data=4,model=2"},
       {{"--memory-budget", "2 potatoes"}, "a size"},
       {{"--batch-args", "1:0,1:1"}, "named twice"},
       {{"--timeout", "0"}, "positive"},

@@ -5,8 +5,9 @@
 // RUN: not shoal-opt %s -shoal-parallelize="ranks=2 strategy=ddp memory-budget=1MiB" 2>&1 | FileCheck %s --check-prefix=DDP
 // RUN: not shoal-opt %s -shoal-parallelize="memory-budget=lots" 2>&1 | FileCheck %s --check-prefix=SIZE
 
-// ROOM: %arg0: tensor<256x256xf32> {shoal.keep_gathered
-// NO-BUDGET-NOT: shoal.keep_gathered
+// ROOM: shoal.memory_budget = 1073741824
+// ROOM-NOT: shoal.recompute
+// NO-BUDGET-NOT: shoal.memory_budget
 // AUTO: %arg0: tensor<256x256xf32> {{{[^}]*}}shoal.strategy = "ddp"
 // TIGHT: error: no plan fits the budget of 1 MiB a rank: on 2 ranks the least is {{.*}} bytes), under fsdp
 // TIGHT: note: alive at the peak: {{.*}} of {{gathered weights|activations|inputs}}

@@ -6,7 +6,7 @@
 // NONE-NOT: shoal.state
 
 // RUN: not shoal-opt %s -shoal-parallelize="ranks=0" 2>&1 | FileCheck %s -DERROR="ranks is '0', but must be a whole number of 1 or more"
-// RUN: not shoal-opt %s -shoal-parallelize="mesh=2x" 2>&1 | FileCheck %s -DERROR="mesh is '2x'"
+// RUN: not shoal-opt %s -shoal-parallelize="mesh=2x" 2>&1 | FileCheck %s -DERROR="mesh: expected OUTERxINNER"
 // RUN: not shoal-opt %s -shoal-parallelize="mesh=2x2 ranks=3" 2>&1 | FileCheck %s -DERROR="the mesh has 4 ranks, not 3"
 // RUN: not shoal-opt %s -shoal-parallelize="strategy=fastest" 2>&1 | FileCheck %s -DERROR="unknown strategy 'fastest'; the strategies are default, ddp"
 // RUN: not shoal-opt %s -shoal-parallelize="batch-args=3:0" 2>&1 | FileCheck %s -DERROR="batch-args names argument 3, but the step has 3"

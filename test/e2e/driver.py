@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ TOOLS = Path(os.environ.get("SHOAL_TOOLS", ROOT / "build/bin"))
 DOUBLE = TOOLS.parent / "lib/libShoalCudaOnDouble.so"
 # With NaN in all padding and unused memory, a result that reads any of it is wrong for sure.
 ENVIRONMENT = os.environ | {"SHOAL_POISON": "1"}
-HANG_SECONDS = 300
+HANG_SECONDS = int(os.environ.get("SHOAL_HANG_SECONDS", "300"))
 
 Report = dict[str, Any]
 
@@ -107,6 +108,10 @@ class Shoal:
         succeed(TOOLS / "shoal-run", step, *flags, "--compile-only", "--report", path)
         report: Report = json.loads(path.read_text())
         return report
+
+    def least_peak(self, step: Path, *flags: object) -> int:
+        message = self.error(step, *flags, "--compile-only", "--memory-budget", 1)
+        return int(re.findall(r"the least is .* \((\d+) bytes\)", message)[0])
 
     def opt(self, step: Path, *flags: object) -> str:
         return succeed(TOOLS / "shoal-opt", step, *flags)

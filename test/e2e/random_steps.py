@@ -34,12 +34,12 @@ class Value:
 
 
 class RandomStep:
-    """`text` takes `inputs` and gives `expected`, whatever `flags` say of how to divide it."""
+    """`text` takes `inputs` and gives `expected`, however `layout` and `flags` divide it."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, meshes: Sequence[tuple[int, ...]] = MESHES) -> None:
         self.dice = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
-        self.mesh = self.dice.choice(MESHES)
+        self.mesh = self.dice.choice(meshes)
         self.arguments: list[Value] = []
         self.lines: list[str] = []
         self.values = [self.argument(self.shape(self.dice.randint(1, 3)))]
@@ -60,13 +60,14 @@ class RandomStep:
         others = [x for x in self.arguments if x not in state and x.shape]
         batch = [x for x in others if x is others[0] or self.chance(0.3)]
         number = self.arguments.index
-        self.flags = ["--mesh", "x".join(map(str, self.mesh))]
-        self.flags += ["--strategy", self.dice.choice(STRATEGIES), "--state"]
+        self.layout = ["--mesh", "x".join(map(str, self.mesh))]
+        self.layout += ["--strategy", self.dice.choice(STRATEGIES)]
+        self.flags = ["--state"]
         self.flags += [",".join(f"{number(x)}:{i}" for i, x in enumerate(state)) or "none"]
         if self.chance(0.8):
             self.flags += ["--batch-args", ",".join(f"{number(x)}:{self.dim(x)}" for x in batch)]
         if self.chance(0.5):
-            self.flags += ["--bucket-size", self.dice.choice(("1", "100"))]
+            self.layout += ["--bucket-size", self.dice.choice(("1", "100"))]
         signature = ", ".join(f"{x}: {x.type}" for x in self.arguments)
         types = ", ".join(x.type for x in results)
         self.lines.append(f"return {', '.join(map(str, results))} : {types}")

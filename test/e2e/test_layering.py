@@ -9,7 +9,16 @@ from driver import ROOT
 RUNTIME = ROOT / "runtime"
 # The program format, what reads it, and the machine profile.
 SHARED_WITH_THE_COMPILER = {
-    *("AttentionPlan", "CompileRequest", "HostTwin", "Library", "Machine", "Plan", "Prediction"),
+    *(
+        "AttentionPlan",
+        "CompileOptions",
+        "CompileRequest",
+        "HostTwin",
+        "Library",
+        "Machine",
+        "Plan",
+        "Prediction",
+    ),
     *("Program", "ProgramFile", "Shapes", "Spelling", "Status", "Units"),
 }
 

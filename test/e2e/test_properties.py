@@ -42,13 +42,30 @@ def divide(program: Program, seed: int) -> tuple[str, dict[str, object]]:
     return program.pinned(layouts), options | ({"batch-args": ",".join(batch)} if batch else {})
 
 
+def name_axes(flags, seed):
+    """In a third of the meshes, the last axis splits the model. The flags start with the mesh."""
+    *sizes, last = flags[1].split("x")
+    named = ",".join([*(f"axis{at}={size}" for at, size in enumerate(sizes)), f"model={last}"])
+    return [flags[0], named if seed % 3 == 1 else flags[1], *flags[2:]]
+
+
+def vary(shoal, path, flags, seed):
+    """Further flags, for micro-batches or for the least memory that there is a plan for."""
+    draw = random.Random(-seed)
+    more = ["--micro-batches", draw.randint(2, 4)] if draw.random() < 0.3 else []
+    if draw.random() < 0.4:
+        flags[3] = draw.choice(("auto", "auto", "auto", flags[3]))
+        more += ["--memory-budget", shoal.least_peak(path, *flags, *more)]
+    return more
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_step_gives_the_one_device_answer(shoal: Shoal, seed: int) -> None:
     """These are small and full of pins, for the partitioner."""
     step = RandomStep(seed)
-    run = shoal.run(
-        shoal.text_file(step.text), "--inputs", shoal.tensor_file(step.inputs), *step.flags
-    )
+    path, flags = shoal.text_file(step.text), [*name_axes(step.layout, seed), *step.flags]
+    more = vary(shoal, path, flags, seed)
+    run = shoal.run(path, "--inputs", shoal.tensor_file(step.inputs), *flags, *more)
     for result, expected in zip(run.results, step.expected, strict=True):
         np.testing.assert_allclose(result, expected, rtol=1e-4, atol=1e-4, equal_nan=False)
 
@@ -58,10 +75,12 @@ def test_a_random_program_gives_it_exactly_and_in_step(shoal: Shoal, seed: int) 
     """These are larger and have nested control flow, for fusion and the reuse of buffers."""
     program, trace = make_program(seed), shoal.path("json")
     text, options = divide(program, seed)
-    flags = [f"--{name}={value}" for name, value in options.items()]
+    flags = [word for name, value in options.items() for word in (f"--{name}", value)]
+    path, flags = shoal.text_file(text), name_axes(flags, seed)
+    flags += vary(shoal, path, flags, seed)
     flags += ["--inputs", shoal.tensor_file(program.inputs), "--steps=2", "--trace", trace]
     flags += ["--threads", 1 + seed % 3, *["--no-overlap"] * (seed % 5 == 0)]
-    run = shoal.run(shoal.text_file(text), *flags)
+    run = shoal.run(path, *flags)
     assert_close(run.results, program.evaluate(steps=2), rtol=0, atol=0)
 
     issued = {rank + 1: [] for rank in range(run.report["ranks"])}

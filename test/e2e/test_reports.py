@@ -36,7 +36,7 @@ def test_page_agrees_with_the_json_report(shoal: Shoal) -> None:
     assert 0.8 < fullest / data["strategies"][0]["peakBytes"] <= 1
     assert {"contraction", "all_gather", "reduce_scatter"} <= {row[0] for row in data["timeline"]}
     reason = "2 ranks divide dimension 0 evenly"
-    assert data["arguments"][1][3:] == ["parameter", "shard(0)", 10 * 64 * 4, reason]
+    assert data["arguments"][1][3:7] == ["parameter", "shard(0)", 10 * 64 * 4, reason]
 
 
 def test_page_lists_fallback_gathers(shoal: Shoal) -> None:

@@ -109,7 +109,7 @@ def test_auto_fits_and_beats_every_fixed_strategy_that_does(shoal: Shoal, share:
 
 
 def test_the_advice_for_too_small_a_budget_works(shoal: Shoal) -> None:
-    budget = peak(shoal, GPT, 2, "fsdp") * 3 // 4
+    budget = shoal.least_peak(GPT.step, "--ranks", 2, "--strategy", "auto") * 3 // 4
     flags = ["--strategy", "auto", "--memory-budget"]
     message = shoal.error(GPT.step, "--compile-only", "--ranks", 2, *flags, budget)
     [least] = map(int, re.findall(r"the least is .* \((\d+) bytes\)", message))

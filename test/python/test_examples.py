@@ -70,6 +70,12 @@ def test_distilgpt2(losses, small_gpt2, tmp_path):
     assert losses("distilgpt2", on(3, "fsdp"), *flags) == pytest.approx(dropped, abs=3e-5)
 
 
+def test_a_job_that_loses_ranks_ends_on_the_same_bits(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["train.py", "--steps=12"])
+    assert runpy.run_path(str(EXAMPLES / "elastic/train.py"))["main"]() == 0
+    assert len(set(re.findall(r", (\w{16})$", capsys.readouterr().out, re.MULTILINE))) == 3
+
+
 def test_resnet(losses):
     # In f32, one ReLU that rounds to the other side soon sends two runs apart, even in PyTorch.
     double = "torch.set_default_dtype(torch.float64)\n"

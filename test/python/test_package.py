@@ -1,6 +1,7 @@
 """Options, plans, exports, the cache, and living in one process with other code."""
 
 import contextlib
+import dataclasses
 import io
 import json
 import linecache
@@ -17,7 +18,7 @@ import pytest
 import shoal
 import torch
 from safetensors.torch import load_file
-from shoal import _tools
+from shoal import _options, _tools
 from shoal._runner import Runner
 from torch_steps import BATCHES, adamw, assert_same, make_model, train, train_step
 
@@ -40,6 +41,11 @@ def test_bad_options_are_explained(options, error, message, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     with pytest.raises(error, match=message):
         train(shoal.parallelize(train_step, **options))
+
+
+def test_type_checkers_know_every_option():
+    own = {each.name for each in dataclasses.fields(_options.Options)} - {"plan"}
+    assert _options.Keywords.__annotations__.keys() == own | _options.PLAN_OPTIONS.keys()
 
 
 def test_options_reach_the_compiler():

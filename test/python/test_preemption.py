@@ -46,6 +46,29 @@ def test_sigterm_saves_and_the_same_script_continues(tmp_path, processes):
     assert saved_step(tmp_path) == 6
 
 
+def fit_from_workers(folder):
+    model, step = make_model(), shoal.parallelize(train_step, ranks=2, checkpoint=folder)
+    optimizer = adamw(model)
+    loader = torch.utils.data.DataLoader(BATCHES * 50, batch_size=None, num_workers=1)
+    for done, batch in enumerate(loader):
+        step(model, optimizer, *batch)
+        if done == 2:
+            [worker] = multiprocessing.active_children()
+            # From another process, since a worker takes its parent's signal for an orderly end.
+            subprocess.run(f"kill -TERM {os.getpid()} {worker.pid}", shell=True, check=True)
+            worker.join()
+
+
+def test_a_signal_that_also_ends_the_loaders_workers_saves(tmp_path):
+    script = "import sys, test_preemption; test_preemption.fit_from_workers(sys.argv[1])"
+    done = subprocess.run(
+        [sys.executable, "-c", script, tmp_path],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        timeout=240,
+    )
+    assert (done.returncode, saved_step(tmp_path)) == (128 + signal.SIGTERM, 3)
+
+
 def test_a_save_without_waiting_holds_the_state_of_its_moment(tmp_path):
     model, step = make_model(), shoal.parallelize(train_step, ranks=2, strategy="fsdp")
     optimizer = adamw(model)

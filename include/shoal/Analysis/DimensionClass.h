@@ -29,7 +29,8 @@ struct DimensionClass {
 /// Traces classes, and visits each part once however many are asked for.
 class DimensionTracer {
 public:
-  explicit DimensionTracer(RuleCache &rules) : rules(rules) {}
+  explicit DimensionTracer(RuleCache &rules, bool throughLookups = false)
+      : rules(rules), throughLookups(throughLookups) {}
 
   /// The class of `seed`, unless an earlier call returned it.
   std::optional<DimensionClass> trace(ValuePart seed);
@@ -39,6 +40,7 @@ private:
   bool markSeen(ValuePart part);
 
   RuleCache &rules;
+  bool throughLookups;
   llvm::DenseMap<mlir::Value, llvm::SmallVector<spmd::Shard, 0>> seen;
 };
 

@@ -27,6 +27,14 @@ constexpr llvm::StringLiteral keepGatheredAttrName = "shoal.keep_gathered";
 constexpr llvm::StringLiteral shardInLoopsAttrName = "shoal.shard_in_loops";
 constexpr llvm::StringLiteral strategyAttrName = "shoal.strategy";
 constexpr llvm::StringLiteral dataAxesAttrName = "shoal.data_axes";
+/// On a step: what the planner has chosen, where no option says otherwise.
+constexpr llvm::StringLiteral microBatchesAttrName = "shoal.micro_batches";
+constexpr llvm::StringLiteral bucketBytesAttrName = "shoal.bucket_bytes";
+constexpr llvm::StringLiteral splitSequenceAttrName = "shoal.split_sequence";
+/// On a step: the bytes that lowering may fill with gathered weights, and whether it may recompute
+/// to stay within them.
+constexpr llvm::StringLiteral budgetAttrName = "shoal.memory_budget";
+constexpr llvm::StringLiteral recomputeAttrName = "shoal.recompute";
 
 enum class Role : uint8_t {
   Batch,
@@ -54,6 +62,12 @@ llvm::SmallVector<spmd::Shard, 1> getBatchShards(mlir::Value value);
 
 /// The ways to divide an op along the batch, parallel ones first.
 llvm::SmallVector<spmd::Split, 1> getBatchSplits(const spmd::ShardingRule &rule);
+
+/// Likewise, along the parts that `getShards` gives for its tensors.
+llvm::SmallVector<spmd::Split, 1>
+getSplitsAlong(const spmd::ShardingRule &rule,
+               llvm::function_ref<llvm::SmallVector<spmd::Shard, 1>(mlir::Value)> getShards,
+               bool throughLookups = false);
 
 /// "argument 3 ('tokens')", for messages.
 std::string describeArgument(mlir::func::FuncOp step, unsigned argument);

@@ -13,6 +13,9 @@ namespace codegen {
 #include "shoal/Codegen/Passes.h.inc"
 } // namespace codegen
 
+/// The first of the lowering passes, which leave the IR in core form.
+void buildAttentionPipeline(mlir::OpPassManager &passes);
+
 /// Adds the passes that take per-rank IR in core form to fused kernels.
 void buildLoweringPipeline(mlir::OpPassManager &passes, bool isForGpu = false);
 

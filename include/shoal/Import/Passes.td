@@ -14,6 +14,18 @@ class ImportPass<string name> : Pass<name, "::mlir::ModuleOp"> {
 def FunctionOption : Option<"function", "function", "std::string", "",
   "The step's function; by default `main`, or else the only public one">;
 
+def ReadShardingsPass : Pass<"shoal-read-shardings", "::mlir::ModuleOp"> {
+  let summary = "Turn JAX's sharding constraints into pins";
+  let description = [{
+    Expects StableHLO. A `sdy.sharding_constraint`, or an argument's `sdy.sharding`, pins each axis of
+    the mesh that its own mesh has by the same name. Constraints on parts of an axis are ignored.
+
+    {{example test/Import/read-shardings.mlir}}
+  }];
+  let dependentDialects = ["::shoal::spmd::SpmdDialect"];
+  let options = [Option<"mesh", "mesh", "std::string", "", "The mesh, such as data=4,model=2">];
+}
+
 def ImportStableHloPass : ImportPass<"shoal-import-stablehlo"> {
   let summary = "Translate StableHLO and CHLO into upstream dialects and prim";
   let description = [{

@@ -2,25 +2,18 @@
 #ifndef SHOAL_PIPELINES_PARALLELIZE_H
 #define SHOAL_PIPELINES_PARALLELIZE_H
 
+#include "shoal/runtime/CompileOptions.h"
+
 #include "mlir/Pass/PassManager.h"
 
 namespace shoal {
 
-#define GEN_PASS_DECL
-#include "shoal/Pipelines/Passes.h.inc"
+std::unique_ptr<mlir::Pass> createFitMemoryPass(const PlanOptions &options = {});
 
-/// Each is spelt as on the command line. What is empty is left to the file, or inferred.
-struct AnalysisOptions {
-  std::string function;
-  std::string batchArguments;
-  std::string state;
-};
-
-/// Ranks, mesh, strategy, buckets, budget, machine, target and quantization.
-using PlanOptions = FitMemoryPassOptions;
-
-/// Import, and all that does not depend on the ranks: state, batch and roles.
-void buildAnalysisPipeline(mlir::OpPassManager &manager, const AnalysisOptions &options);
+/// Import, and all that does not depend on the ranks: state, batch and roles. JAX's sharding
+/// constraints on the named axes of `mesh` become pins.
+void buildAnalysisPipeline(mlir::OpPassManager &manager, const AnalysisOptions &options,
+                           llvm::StringRef mesh = "");
 
 /// Strategy, partition and schedule, with no regard to the budget.
 void buildDistributionPipeline(mlir::OpPassManager &manager, const PlanOptions &options);

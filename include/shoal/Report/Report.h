@@ -31,6 +31,9 @@ struct StrategyFigures {
 
 struct PlacementNote {
   std::string placement, reason;
+  /// For a weight: what the budget has done to it, and to the ops up to the next weight's use.
+  bool isKeptGathered = false;
+  int64_t recomputedBytes = 0, recomputedProducts = 0;
 };
 
 /// All that the page needs besides the program.
@@ -40,6 +43,11 @@ struct Report {
   std::optional<int64_t> budgetBytes;
   /// The other strategies, for comparison.
   std::vector<StrategyFigures> alternatives;
+  /// What the planner has chosen, in words, and the other plans that it has tried.
+  std::string choice;
+  std::vector<StrategyFigures> tried;
+  /// The peak and time of the chosen layout, as more and more is recomputed.
+  std::vector<std::pair<int64_t, double>> curve;
   /// If the plan is quantized: what it would send without that.
   std::vector<int64_t> exactSentBytesByAxis;
   std::vector<Tenant> tenants;

@@ -3,10 +3,10 @@
 
 include "mlir/Pass/PassBase.td"
 
-class StepPass<string name> : Pass<name, "::mlir::func::FuncOp"> {
+class StepPass<string name, string op = "::mlir::func::FuncOp"> : Pass<name, op> {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
                            "::mlir::tensor::TensorDialect", "::shoal::prim::PrimDialect",
-                           "::mlir::math::MathDialect",
+                           "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
                            "::shoal::spmd::SpmdDialect"];
 }
 
@@ -93,20 +93,40 @@ def SelectStrategyPass : Pass<"shoal-select-strategy", "::mlir::ModuleOp"> {
     it. An argument's own `shoal.strategy` holds for it and its optimizer state; `auto` expects
     `shoal-fit-memory` to have set those, and shards the rest fully.
 
-    The batch is split along the data axes: all axes, but for those along which a weight is pinned
-    as a shard while the pin leaves another axis open. A weight is sharded on its first dimension
-    that the ranks divide evenly and that no loop indexes, or else padded on the longest.
+    An axis splits the model if it is named `model`, `tensor`, `tp` or `mp`, or if a weight is pinned
+    as a shard along it while the pin leaves another axis open. Along a named one, weights without
+    pins are split by heads, hidden units or vocabulary. All other axes split the batch. Along those,
+    a weight is sharded on its first dimension that the ranks divide evenly and that no loop indexes,
+    or else padded on the longest.
 
     {{example test/Transforms/select-strategy.mlir}}
   }];
   let dependentDialects = ["::shoal::spmd::SpmdDialect"];
   let options = [
     Option<"ranks", "ranks", "std::string", "", "The number of ranks">,
-    Option<"mesh", "mesh", "std::string", "", "The mesh's shape, such as 2x4">,
+    Option<"mesh", "mesh", "std::string", "", "The mesh, such as 2x4 or data=4,model=2">,
     Option<"strategy", "strategy", "std::string", "",
            "default, ddp, zero1, zero2, fsdp, hsdp or auto">,
     Option<"secondaryShards", "secondary-shards", "bool", "false",
            "Keep a copy of each weight that is sharded along the last axis only">,
+    Option<"shardsRows", "shard-rows", "bool", "false",
+           "Shard a long first dimension even if that pads it">,
+  ];
+}
+
+def CutChunksPass : StepPass<"shoal-cut-chunks", "::mlir::ModuleOp"> {
+  let summary = "Give the mesh an axis whose places a rank takes one after another";
+  let description = [{
+    Expects placed arguments. The chunk axis splits the batch further, so the passes that follow cut
+    micro-batches as they cut shards. Without an option, a step's `shoal.micro_batches` gives its size.
+
+    For a reproducible run, the batch is cut into the same virtual shards on any mesh, and each rank
+    has its share of them as chunks. Pins on values are dropped, and a reduction over a whole
+    parameter takes its rows first, which no layout then has to split.
+  }];
+  let options = [
+    Option<"microBatches", "micro-batches", "int64_t", "0", "The chunks of a rank's batch">,
+    Option<"reproducible", "reproducible", "std::string", "", "The number of virtual shards">,
   ];
 }
 
@@ -117,7 +137,8 @@ def PropagatePlacementsPass : StepPass<"shoal-propagate-placements"> {
     can divide is divided so; any other takes the division that sends least. A partial sum stays
     partial through linear ops and loop accumulators where that merges it with another or shrinks
     it, and is otherwise reduced where it is made. A weight is gathered at most once for the forward
-    pass and once for the backward pass, outside any loop that does not change it. A function
+    pass and once for the backward pass, outside any loop that does not change it; one with
+    `shoal.keep_gathered` only once. A function
     with `shoal.shard_in_loops` trades traffic for memory: it gathers and reduces in every
     iteration.
 
@@ -164,6 +185,19 @@ def PartitionPass : StepPass<"shoal-partition"> {
     `linalg.index`, and keeps padding out of reductions.
 
     {{example test/Transforms/partition.mlir}}
+  }];
+}
+
+def SerializeChunksPass : StepPass<"shoal-serialize-chunks", "::mlir::ModuleOp"> {
+  let summary = "Turn the chunk axis into loops";
+  let description = [{
+    Expects partitioned IR. Ops that differ from chunk to chunk go into a loop, in which a reduction
+    along the axis is a running total. Where a chunk needs such a total, as for BatchNorm, the loop
+    ends, and what the next one needs is kept for all chunks. A loop or branch of the step in which
+    chunks meet gets the loops over chunks inside it. With `shoal.shard_in_loops`, each chunk gathers
+    the weights for itself.
+
+    {{example test/Transforms/serialize-chunks.mlir}}
   }];
 }
 

@@ -1,7 +1,7 @@
 #ifndef SHOAL_TRANSFORMS_STRATEGY_H
 #define SHOAL_TRANSFORMS_STRATEGY_H
 
-#include "llvm/ADT/StringRef.h"
+#include "shoal/Dialect/Spmd/SpmdOps.h"
 
 #include <optional>
 
@@ -14,6 +14,9 @@ std::optional<Strategy> parseStrategy(llvm::StringRef name);
 llvm::StringRef getStrategyName(Strategy strategy);
 /// "default, ddp, ...", for messages.
 std::string listStrategies();
+
+/// Reads "2x4" or "data=4,model=2". Null after an error.
+spmd::MeshAttr parseMesh(mlir::Location location, llvm::StringRef text);
 
 } // namespace shoal
 

@@ -18,7 +18,7 @@ struct Placed {
 
 class AttentionLowering {
 public:
-  explicit AttentionLowering(Operation *op) : op(op), rewriter(op) {}
+  explicit AttentionLowering(Operation *op) : op(op), rewriter(op), isFixed(keepsOrder(op)) {}
 
   template <typename Op>
   void rewrite(Op typed) {
@@ -78,7 +78,8 @@ private:
     if (!tensor)
       return places.push_back(rewriter.getDenseI64ArrayAttr({}));
     Placed furthest;
-    for (std::optional element = anyElementOf(tensor); element; element = stepBack(space, *element))
+    for (std::optional element = anyElementOf(tensor); element;
+         element = isFixed ? std::nullopt : stepBack(space, *element))
       furthest = fit(*element, shapeOf(tensor), isBias).value_or(furthest);
     addPlace(operands.size(), furthest.numbers);
     operands.push_back(furthest.tensor);
@@ -90,9 +91,10 @@ private:
     for (Value result : op->getResults()) {
       Placed &furthest = apart.emplace_back();
       Element last = anyElementOf(result);
-      for (std::optional element = last; element; element = stepForward(space, *element))
+      for (std::optional element = last; element;
+           element = isFixed ? std::nullopt : stepForward(space, *element))
         furthest = fit(last = *element, shapeOf(result)).value_or(furthest);
-      if (std::optional<Element> inWhole = stepIntoConcat(last))
+      if (std::optional<Element> inWhole = isFixed ? std::nullopt : stepIntoConcat(last))
         if (std::optional<Placed> placed = fit(*inWhole, shapeOf(result)))
           joined.push_back(*placed);
     }
@@ -128,6 +130,7 @@ private:
 
   Operation *op;
   Rewriter rewriter;
+  bool isFixed;
   IndexSpace space;
   Index point;
   SmallVector<Value> operands;
@@ -143,7 +146,8 @@ struct LowerAttentionPass : impl::LowerAttentionPassBase<LowerAttentionPass> {
     });
     for (Operation *op : found) {
       if (auto forward = dyn_cast<prim::AttentionOp>(op)) {
-        readOutputRearranged(forward);
+        if (!keepsOrder(op))
+          readOutputRearranged(forward);
         AttentionLowering(op).rewrite(forward);
       } else {
         AttentionLowering(op).rewrite(cast<prim::AttentionGradOp>(op));

@@ -93,9 +93,13 @@ Register KernelEmitter::combineLanes(kernel::ReduceOp op, Register vector) {
 
 void KernelEmitter::emitStage(const Stage &stage, const IndexExpr &row) {
   int64_t length = stage.pointCount / plan.rows;
-  Tiling tiling = loops.chooseTiling(length, lanes, [&](Elements &elements, const IndexExpr &at) {
+  auto body = [&](Elements &elements, const IndexExpr &at) {
     storeElementalRoots(stage, elements, row * length + at);
-  });
+  };
+  bool isFixed =
+      keepsOrder(plan.function) && llvm::any_of(stage.roots, llvm::IsaPred<kernel::ReduceOp>);
+  Tiling tiling = isFixed ? Tiling{length, length, chooseLanes(length, lanes)}
+                          : loops.chooseTiling(length, lanes, body);
   struct Reduction {
     kernel::ReduceOp op;
     llvm::AllocaInst *ofVectors, *ofScalars;

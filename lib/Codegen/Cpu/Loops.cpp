@@ -14,8 +14,7 @@ void Loops::forEachItem(int64_t count, function_ref<void(const IndexExpr &)> bod
   repeat(firstItem, endItem, [&](Register item) { body(frame.bind(item, count)); });
 }
 
-/// The widest vector that leaves few of a run's points to the scalar loop.
-static unsigned chooseLanes(int64_t run, unsigned maxLanes) {
+unsigned chooseLanes(int64_t run, unsigned maxLanes) {
   auto steps = [&](int64_t lanes) { return run / lanes + run % lanes; };
   unsigned best = 1;
   for (unsigned lanes = 4; lanes <= maxLanes && lanes <= run; lanes *= 2)

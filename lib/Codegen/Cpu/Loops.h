@@ -17,6 +17,9 @@ struct Tiling {
   int64_t runsPerItem = 1;
 };
 
+/// The widest vector that leaves few of a run's points to the scalar loop.
+unsigned chooseLanes(int64_t run, unsigned maxLanes);
+
 class Loops : public Control {
 public:
   /// The builder is in a function with the parameters of a runtime::KernelFunction.

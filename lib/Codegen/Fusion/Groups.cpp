@@ -20,6 +20,8 @@ struct Cluster {
   KernelKind kind = KernelKind::Rows;
   /// The results of each row reduction, or 0 while there is none.
   int64_t rows = 0;
+  /// If not 0, the length of those rows, which decides how many threads share one.
+  int64_t rowLength = 0;
   /// If its roots may be of both kinds: the shape of what it sums down columns, and how often.
   ArrayRef<int64_t> columns;
   int64_t columnSums = 0;
@@ -68,7 +70,7 @@ private:
       Role role = roles.entries.lookup(op).role;
       if (role == Role::Root)
         readsOf[op] = collectReads(op, [&](Operation *other) { return roles.isInlined(other); });
-      for (Value value : llvm::make_first_range(readsOf.lookup(op)))
+      for (Value value : llvm::make_first_range(readsOf[op]))
         readAt[value].push_back(positionOf(op));
       for (Value value : role == Role::Anchor ? op->getOperands() : ValueRange())
         readAt[value].push_back(positionOf(op));
@@ -88,8 +90,10 @@ private:
     cluster->kind = getKernelKind(op);
     if (cluster->kind == KernelKind::Rows && classify(op) == OpKind::Reduce)
       cluster->rows = countOf(op->getResult(0));
+    if (isForGpu && cluster->rows > 0 && keepsOrder(op))
+      cluster->rowLength = getPointCount(op) / cluster->rows;
     cluster->sharedRows = cluster->maxPointCount = getPointCount(op);
-    if (isForGpu && isColumnSum(op)) {
+    if (isForGpu && isColumnSum(op) && !keepsOrder(op)) {
       cluster->kind = KernelKind::Rows;
       cluster->columns = shapeOf(op->getOperand(0));
       cluster->columnSums = 1;
@@ -187,7 +191,8 @@ private:
       return classify(early.place) == OpKind::Reduce && classify(late.place) == OpKind::Reduce &&
              shapeOf(early.place->getOperand(0)) == shapeOf(late.place->getOperand(0)) &&
              llvm::none_of(late.reads, [&](auto read) { return producerOf(read.first) == &early; });
-    if (early.kind != KernelKind::Rows || (early.rows && late.rows && early.rows != late.rows))
+    if (early.kind != KernelKind::Rows ||
+        (early.rows && late.rows && (early.rows != late.rows || early.rowLength != late.rowLength)))
       return false;
     int64_t sharedRows = getSharedRows(early, late), rows = std::max(early.rows, late.rows);
     int64_t pointCount = std::max(early.maxPointCount, late.maxPointCount);
@@ -226,6 +231,7 @@ private:
   void merge(Cluster &early, Cluster &late, const Cluster &where) {
     early.sharedRows = getSharedRows(early, late);
     early.rows = std::max(early.rows, late.rows);
+    early.rowLength = std::max(early.rowLength, late.rowLength);
     early.columns = early.columnSums ? early.columns : late.columns;
     early.columnSums += late.columnSums;
     early.maxPointCount = std::max(early.maxPointCount, late.maxPointCount);

@@ -38,6 +38,17 @@ bool isContiguous(tensor::ExtractSliceOp op) {
   return true;
 }
 
+/// Whether a contiguous slice starts a whole number of its own sizes into its source.
+bool startsAtMultiple(tensor::ExtractSliceOp op) {
+  return llvm::all_of(llvm::zip(op.getStaticOffsets(), shapeOf(op)),
+                      [](auto dim) {
+                        auto [offset, size] = dim;
+                        return size == 1 ||
+                               (size > 0 && !ShapedType::isDynamic(offset) && offset % size == 0);
+                      }) &&
+         countOf(op) > 0 && countOf(op.getSource()) % countOf(op) == 0;
+}
+
 /// Whether one computation of an element serves both uses.
 bool readSameElement(OpOperand &first, OpOperand &second) {
   auto generic = dyn_cast<linalg::GenericOp>(first.getOwner());
@@ -113,6 +124,10 @@ private:
   bool isView(Operation *op) {
     auto slice = dyn_cast<tensor::ExtractSliceOp>(op);
     if (!slice || slice.getOffsets().size() > 1 || !isContiguous(slice) || readsOverwritten(op))
+      return false;
+    // A library may choose its method by the alignment of an address.
+    if (constexpr int64_t alignment = 256;
+        keepsOrder(op) && (bytesOf(slice) % alignment != 0 || !startsAtMultiple(slice)))
       return false;
     // The host adds a view's offset, and would have to wait for one that a GPU computes.
     if (isForGpu && !llvm::all_of(slice.getOffsets(), scf::getForInductionVarOwner))

@@ -140,6 +140,8 @@ private:
 
 struct GpuFoldEpiloguesPass : impl::GpuFoldEpiloguesPassBase<GpuFoldEpiloguesPass> {
   void runOnOperation() override {
+    if (keepsOrder(getOperation()))
+      return;
     walkStep(getOperation(), [](Operation *op) {
       auto generic = dyn_cast<linalg::GenericOp>(op);
       if (generic && isElementwise(generic) && countOf(op->getResult(0)) > 0 &&

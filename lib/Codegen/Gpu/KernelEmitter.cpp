@@ -32,6 +32,8 @@ static int64_t countPointRegisters(const KernelPlan &plan) {
 
 /// As many as make the widest load or store of a thread 16 bytes.
 static unsigned chooseMaxLanes(const KernelPlan &plan, int64_t pointRegisters) {
+  if (keepsOrder(plan.function) && !plan.function.getOps<kernel::ReduceOp>().empty())
+    return 4;
   SmallVector<Value> buffers = getBuffers(plan);
   int64_t largest = 0, widestBytes = 2;
   for (Value buffer : buffers)

@@ -23,7 +23,8 @@ struct View {
         for (int64_t dim : reverse.getDims())
           isReversed.flip(llvm::find(dims, dim) - dims.begin());
         tensor = reverse.getInput();
-      } else if (copied && generic.getMatchingIndexingMap(copied).isPermutation()) {
+      } else if (copied && generic.getMatchingIndexingMap(copied).isPermutation() &&
+                 !keepsOrder(producer)) {
         Shape sourceDims = getDims(inversePermutation(generic.getMatchingIndexingMap(copied)));
         for (int64_t &dim : dims)
           dim = sourceDims[dim];

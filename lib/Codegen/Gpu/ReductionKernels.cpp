@@ -33,6 +33,12 @@ Team KernelEmitter::formRowTeams(int64_t items, int64_t summedColumns) {
   }
   for (Value value : plan.temporaries)
     cachedBytes += bytesOf(value) / plan.rows;
+  if (keepsOrder(plan.function)) {
+    int64_t length = (*plan.function.getOps<kernel::ReduceOp>().begin()).getLength();
+    int64_t size = chooseTeamSize(enoughThreads, length / getLanes(length), usualBlockThreads);
+    return grid.formTeams(
+        items, size, llvm::bit_floor<uint64_t>(maxCachedBytes / std::max<int64_t>(cachedBytes, 1)));
+  }
   bool isLight = pointRegisters * maxLanes <= valueRegisters / 2;
   int64_t size =
       chooseTeamSize(items, vectors, usualBlockThreads * (isLight && !summedColumns ? 2 : 1));

@@ -22,6 +22,9 @@ int64_t choosePiece(int64_t length, int64_t wanted) {
 int64_t choosePiece(kernel::ReduceOp op, const RowShapes &rows) {
   constexpr int64_t minBlockElements = 4096, wantedBlocks = 8 * enoughBlocks;
   int64_t outer = op.getOuter(), length = op.getLength(), inner = op.getInner();
+  // A parameter's rows are as many as its shard has.
+  if (constexpr int64_t longRow = 1 << 17; inner == 1 && keepsOrder(op))
+    return length > longRow ? choosePiece(length, minBlockElements) : 0;
   // Short pieces let it share the kernel of a norm, where one team steps through each.
   if (constexpr int64_t least = 16;
       inner > 1 && rows.contains({outer * length, inner}) && length > maxPieceRows)
@@ -125,7 +128,7 @@ void splitReduction(kernel::ReduceOp op, const RowShapes &rows) {
   int64_t padding = pieces * piece - op.getLength();
   Rewriter rewriter(op);
   Value totals;
-  if (auto deviations = padding == 0 ? matchDeviations(op) : std::nullopt) {
+  if (auto deviations = padding == 0 && !keepsOrder(op) ? matchDeviations(op) : std::nullopt) {
     totals = sumDeviations(rewriter, op, deviations->first, deviations->second, piece);
   } else {
     TypedAttr neutral =

@@ -96,7 +96,8 @@ struct GpuSpreadPass : impl::GpuSpreadPassBase<GpuSpreadPass> {
   void runOnOperation() override {
     RowShapes rows;
     walkStep(getOperation(), [&](Operation *op) {
-      if (auto reduce = dyn_cast<kernel::ReduceOp>(op); reduce && reduce.getInner() == 1)
+      if (auto reduce = dyn_cast<kernel::ReduceOp>(op);
+          reduce && reduce.getInner() == 1 && !keepsOrder(op))
         rows.insert({reduce.getOuter(), reduce.getLength()});
     });
     walkStep(getOperation(), [&](Operation *op) {

@@ -30,6 +30,8 @@ bool isInMemory(Value value) {
 
 struct AccumulateInPlacePass : impl::AccumulateInPlacePassBase<AccumulateInPlacePass> {
   void runOnOperation() override {
+    if (keepsOrder(getOperation()))
+      return;
     positions.clear();
     walkStep(getOperation(), [&](Operation *op) {
       positions[op] = positions.size();

@@ -276,7 +276,7 @@ private:
       tensors.push_back({shapeOf(ShardingRule(op).getValue(slot)), {}});
       if (placement.isShard())
         tensors.back().splits.push_back(
-            {placement.getShard(), {}, region.size, region.size / length});
+            {placement.getShard(), {}, region.size, region.size / length, length});
     }
     cast<spmd::ShardingOpInterface>(copy).localize(rewriter, tensors);
   }
@@ -307,6 +307,8 @@ struct ChunkRowsPass : impl::ChunkRowsPassBase<ChunkRowsPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (keepsOrder(getOperation()))
+      return;
     SetVector<Operation *> seeds;
     walkStep(getOperation(), [&](Operation *op) {
       if (isa<linalg::GenericOp>(op) && countOf(op->getResult(0)) >= leastElements &&

@@ -72,7 +72,7 @@ public:
     StridedMatrix right = placeOperand(rhs, k, n, inputType);
     Value result = op.getResult(0), init = op.getOutputs().front();
     bool startsAtZero = isNeutral(init, arith::AtomicRMWKind::addf);
-    std::optional<StridedMatrix> target = placeResult(startsAtZero);
+    std::optional<StridedMatrix> target = placeResult(startsAtZero && !keepsOrder(op));
     if (int64_t unit = getTensorCoreUnit(inputType); unit > 1) {
       padAxes(left, right, target, unit);
       if (m.padding > 0 || k.padding > 0 || !isAligned(left, unit))
@@ -185,7 +185,8 @@ private:
     AffineMap map = op.getMatchingIndexingMap(operand);
     std::optional<StridedMatrix> furthest;
     std::optional<Element> element = Element{operand->get(), space.apply(map, loopIndex)};
-    for (; element && elementTypeOf(element->tensor) == type; element = stepBack(space, *element))
+    for (; element && elementTypeOf(element->tensor) == type;
+         element = keepsOrder(op) ? std::nullopt : stepBack(space, *element))
       if (std::optional<StridedMatrix> matrix = fit(*element, rows, columns))
         furthest = matrix;
     if (furthest)

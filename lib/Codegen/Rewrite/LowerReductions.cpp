@@ -45,7 +45,8 @@ Value reduce(Rewriter &rewriter, Combiner kind, Value input, int64_t length, int
     return kernel::ReduceOp::create(rewriter, type, kind,
                                     rewriter.reshape(from, {rows, count, inner}));
   };
-  int64_t block = cutsBlocks ? chooseBlock(outer, length, inner) : 0;
+  bool isFixed = keepsOrder(rewriter.getInsertionBlock()->getParentOp());
+  int64_t block = cutsBlocks ? chooseBlock(isFixed ? 1 : outer, length, inner) : 0;
   if (block == 0)
     return create(input, outer, length);
   return create(create(input, outer * (length / block), block), outer, length / block);

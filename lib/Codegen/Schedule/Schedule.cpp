@@ -115,37 +115,8 @@ private:
     return call;
   }
 
-  runtime::Transfer getTransfer(spmd::CollectiveOpInterface op, OpResult result, bool isUnsigned) {
-    Value source = op->getOperand(result.getResultNumber());
-    runtime::Transfer transfer{plan.getAddress(source), plan.getAddress(result),
-                               toElementType(elementTypeOf(source), isUnsigned), 1,
-                               countOf(source)};
-    auto dims = op->getAttrOfType<DenseI64ArrayAttr>("dims");
-    if (!dims || countOf(source) == 0)
-      return transfer;
-    int64_t wholeCount = std::max(countOf(source), countOf(result));
-    transfer.rows = product(shapeOf(source).take_front(dims[result.getResultNumber()]));
-    transfer.columns = wholeCount / transfer.rows / spmd::getGroupSize(op, op.getAxes());
-    return transfer;
-  }
-
   runtime::Collective convert(spmd::CollectiveOpInterface op) {
-    runtime::Collective collective;
-    collective.kind = getCollectiveKind(op);
-    collective.axes = getAxes(op, op.getAxes());
-    auto reduction = TypeSwitch<Operation *, spmd::Reduction>(op)
-                         .Case<spmd::AllReduceOp, spmd::ReduceScatterOp, spmd::ReduceOp>(
-                             [](auto typed) { return typed.getReduction(); })
-                         .Default([](Operation *) { return spmd::Reduction::Sum; });
-    collective.reduction = toReduction(reduction);
-    bool isUnsigned =
-        reduction == spmd::Reduction::UnsignedMax || reduction == spmd::Reduction::UnsignedMin;
-    for (OpResult result : op->getResults())
-      collective.transfers.push_back(getTransfer(op, result, isUnsigned));
-    if (auto root = op->getAttrOfType<IntegerAttr>("root"))
-      collective.root = root.getInt();
-    if (auto permute = dyn_cast<spmd::PermuteOp>(*op))
-      collective.sources = permute.getSources();
+    runtime::Collective collective = describeCollective(op, plan);
     if (op.getStart())
       collective.ticket = tickets.try_emplace(op, tickets.size()).first->second;
     return collective;
@@ -215,6 +186,35 @@ LogicalResult checkSignature(func::FuncOp step, const runtime::Signature &signat
 }
 
 } // namespace
+
+runtime::Collective describeCollective(spmd::CollectiveOpInterface op, const BufferPlan &plan) {
+  runtime::Collective collective;
+  collective.kind = getCollectiveKind(op);
+  collective.axes = getAxes(op, op.getAxes());
+  auto reduction = TypeSwitch<Operation *, spmd::Reduction>(op)
+                       .Case<spmd::AllReduceOp, spmd::ReduceScatterOp, spmd::ReduceOp>(
+                           [](auto typed) { return typed.getReduction(); })
+                       .Default([](Operation *) { return spmd::Reduction::Sum; });
+  collective.reduction = toReduction(reduction);
+  bool isUnsigned =
+      reduction == spmd::Reduction::UnsignedMax || reduction == spmd::Reduction::UnsignedMin;
+  auto dims = op->getAttrOfType<DenseI64ArrayAttr>("dims");
+  for (auto [number, source, result] : llvm::enumerate(op->getOperands(), op->getResults())) {
+    runtime::Transfer &transfer = collective.transfers.emplace_back(
+        runtime::Transfer{plan.getAddress(source), plan.getAddress(result),
+                          toElementType(elementTypeOf(source), isUnsigned), 1, countOf(source)});
+    if (!dims || countOf(source) == 0)
+      continue;
+    int64_t wholeCount = std::max(countOf(source), countOf(result));
+    transfer.rows = product(shapeOf(source).take_front(dims[number]));
+    transfer.columns = wholeCount / transfer.rows / spmd::getGroupSize(op, op.getAxes());
+  }
+  if (auto root = op->getAttrOfType<IntegerAttr>("root"))
+    collective.root = root.getInt();
+  if (auto permute = dyn_cast<spmd::PermuteOp>(*op))
+    collective.sources = permute.getSources();
+  return collective;
+}
 
 runtime::Signature getBareSignature(func::FuncOp step) {
   runtime::Signature signature;

@@ -8,6 +8,7 @@ shoal_library(ShoalSpmd
 
 shoal_library(ShoalShardingRules
   Rules/LinalgRules.cpp
+  Rules/Lookups.cpp
   Rules/PrimRules.cpp
   Rules/Rules.cpp
   Rules/ShardIndexer.cpp

@@ -6,6 +6,10 @@ using namespace mlir;
 
 namespace shoal::spmd {
 
+static bool isSlower(const SplitDim &first, const SplitDim &second) {
+  return std::pair(first.shard.outer, first.size) < std::pair(second.shard.outer, second.size);
+}
+
 SmallVector<SplitDim, 2> getSplitDims(ArrayRef<int64_t> globalShape, LayoutAttr layout,
                                       MeshAttr mesh) {
   SmallVector<SplitDim, 2> splits;
@@ -18,15 +22,33 @@ SmallVector<SplitDim, 2> getSplitDims(ArrayRef<int64_t> globalShape, LayoutAttr 
       split = &splits.emplace_back(SplitDim{shard, {}, shard.getSize(globalShape)});
     split->axes.push_back(axis);
     split->ranks *= mesh.getSizes()[axis];
+    bool isFixed = axis == mesh.getChunkAxis() && mesh.getVirtualShards() > 0;
+    split->pieceSize = llvm::divideCeilSigned(
+        split->size, isFixed ? std::min(split->ranks, mesh.getVirtualShards()) : split->ranks);
   }
+  for (size_t first : llvm::seq(splits.size()))
+    for (SplitDim &later : llvm::drop_begin(splits, first + 1))
+      if (later.shard.dim == splits[first].shard.dim && isSlower(later, splits[first]))
+        std::swap(later, splits[first]);
   return splits;
+}
+
+Shard getLocalShard(const SplitDim &split, ArrayRef<SplitDim> others) {
+  Shard local = split.shard;
+  for (const SplitDim &other : others) {
+    if (other.shard.dim != local.dim || other.shard == split.shard)
+      continue;
+    int64_t &length = isSlower(other, split) ? local.outer : local.inner;
+    length = length / other.size * other.pieceSize;
+  }
+  return local;
 }
 
 RankedTensorType getLocalType(Type globalType, LayoutAttr layout, MeshAttr mesh) {
   auto type = cast<RankedTensorType>(globalType);
   SmallVector<int64_t> shape(type.getShape());
   for (const SplitDim &split : getSplitDims(type.getShape(), layout, mesh))
-    shape[split.shard.dim] = split.getLocalLength();
+    shape[split.shard.dim] = shape[split.shard.dim] / split.size * split.pieceSize;
   return type.clone(shape);
 }
 
@@ -59,6 +81,8 @@ LogicalResult verifyLayout(LayoutAttr layout, Type globalType, MeshAttr mesh,
   if (mesh && layout.size() != mesh.getNumAxes())
     return error() << "needs one placement for each axis of " << mesh;
   ArrayRef<Placement> placements = layout.getPlacements();
+  auto tensor = dyn_cast<RankedTensorType>(globalType);
+  ArrayRef<int64_t> shape = tensor ? tensor.getShape() : ArrayRef<int64_t>();
   for (auto [axis, placement] : llvm::enumerate(placements)) {
     if (placement.isShard() && failed(verifyShard(placement.getShard(), globalType, error)))
       return failure();
@@ -66,7 +90,7 @@ LogicalResult verifyLayout(LayoutAttr layout, Type globalType, MeshAttr mesh,
         !suitsElementType(placement.getReduction(), getElementTypeOrSelf(globalType)))
       return error() << "has a reduction that does not suit " << globalType;
     for (Placement earlier : placements.take_front(axis))
-      if (!areCompatible(earlier, placement))
+      if (!areCompatible(earlier, placement, shape))
         return error() << (placement.isShard() ? "splits one dimension in two different ways"
                                                : "is partial with two different reductions");
   }

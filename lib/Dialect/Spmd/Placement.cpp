@@ -25,9 +25,17 @@ raw_ostream &operator<<(raw_ostream &out, const Shard &shard) {
   return out;
 }
 
-bool areCompatible(Placement first, Placement second) {
-  if (first.isShard() && second.isShard() && first.getShard().dim == second.getShard().dim)
-    return first == second;
+bool areSeparate(Shard first, Shard second, ArrayRef<int64_t> globalShape) {
+  auto precedes = [&](Shard slow, Shard fast) {
+    return fast.outer % (globalShape[slow.dim] / slow.inner) == 0;
+  };
+  return first.dim != second.dim ||
+         (first != second && (precedes(first, second) || precedes(second, first)));
+}
+
+bool areCompatible(Placement first, Placement second, ArrayRef<int64_t> globalShape) {
+  if (first.isShard() && second.isShard())
+    return first == second || areSeparate(first.getShard(), second.getShard(), globalShape);
   return !(first.isPartial() && second.isPartial()) || first == second;
 }
 

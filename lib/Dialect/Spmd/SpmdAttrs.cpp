@@ -59,7 +59,10 @@ Attribute MeshAttr::parse(AsmParser &parser, Type) {
   SMLoc location = parser.getCurrentLocation();
   SmallVector<StringAttr> names;
   SmallVector<int64_t> sizes;
+  int64_t virtualShards = 0;
   auto parseAxis = [&]() -> ParseResult {
+    if (OptionalParseResult count = parser.parseOptionalInteger(virtualShards); count.has_value())
+      return failure(*count || parser.parseKeyword("shards"));
     std::string name;
     if (parser.parseKeywordOrString(&name) || parser.parseEqual())
       return failure();
@@ -68,7 +71,7 @@ Attribute MeshAttr::parse(AsmParser &parser, Type) {
   };
   if (parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater, parseAxis))
     return {};
-  return parser.getChecked<MeshAttr>(location, parser.getContext(), names, sizes);
+  return parser.getChecked<MeshAttr>(location, parser.getContext(), names, sizes, virtualShards);
 }
 
 void MeshAttr::print(AsmPrinter &printer) const {
@@ -77,11 +80,14 @@ void MeshAttr::print(AsmPrinter &printer) const {
     printer.printKeywordOrString(getNames()[axis]);
     printer << " = " << getSizes()[axis];
   });
+  if (getVirtualShards() > 0)
+    printer << ", " << getVirtualShards() << " shards";
   printer << ">";
 }
 
 LogicalResult MeshAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                               ArrayRef<StringAttr> names, ArrayRef<int64_t> sizes) {
+                               ArrayRef<StringAttr> names, ArrayRef<int64_t> sizes,
+                               int64_t virtualShards) {
   if (names.empty() || names.size() != sizes.size())
     return emitError() << "a mesh needs at least one axis, each with a name and a size";
   int64_t ranks = 1;
@@ -94,7 +100,13 @@ LogicalResult MeshAttr::verify(function_ref<InFlightDiagnostic()> emitError,
       return emitError() << "a mesh may have at most " << maxRanks << " ranks";
     ranks *= size;
   }
+  if (virtualShards < 0 || virtualShards > (names.back() == chunkAxisName ? ranks : 0))
+    return emitError() << "the mesh has no room for " << virtualShards << " shards";
   return success();
+}
+
+std::optional<unsigned> MeshAttr::getChunkAxis() const {
+  return getNames().back() == chunkAxisName ? std::optional(getNumAxes() - 1) : std::nullopt;
 }
 
 int64_t MeshAttr::getNumRanks() const { return ShapedType::getNumElements(getSizes()); }

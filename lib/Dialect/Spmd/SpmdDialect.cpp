@@ -34,6 +34,12 @@ MeshAttr shoal::spmd::getMesh(Operation *op) {
   return module ? module->getAttrOfType<MeshAttr>(meshAttrName) : MeshAttr();
 }
 
+int64_t shoal::spmd::getVirtualShards(Operation *op) {
+  auto module = isa<ModuleOp>(op) ? cast<ModuleOp>(op) : op->getParentOfType<ModuleOp>();
+  auto shards = module ? module->getAttrOfType<IntegerAttr>(reproducibleAttrName) : nullptr;
+  return shards ? shards.getInt() : 0;
+}
+
 SmallVector<unsigned> shoal::spmd::getAxisIndices(MeshAttr mesh, ArrayAttr names) {
   SmallVector<unsigned> axes;
   for (Attribute name : names)

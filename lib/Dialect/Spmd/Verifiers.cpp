@@ -168,6 +168,17 @@ LogicalResult PermuteOp::verify() {
   return success();
 }
 
+LogicalResult TreeReduceOp::verify() {
+  MeshAttr mesh = getMesh(*this);
+  if (!mesh || !mesh.getChunkAxis())
+    return emitOpError("needs a mesh with chunks");
+  SmallVector<int64_t> shape{countSubtrees(mesh)};
+  llvm::append_range(shape, getInput().getType().getShape());
+  if (getType().getShape() != ArrayRef(shape))
+    return emitOpError() << "needs the result " << getType().clone(shape);
+  return verifyReduction(*this, getReduction());
+}
+
 LogicalResult WaitOp::verify() {
   auto started = getInputs().empty() ? CollectiveOpInterface()
                                      : getInputs().front().getDefiningOp<CollectiveOpInterface>();

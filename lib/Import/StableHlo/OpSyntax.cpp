@@ -310,29 +310,32 @@ private:
     return success();
   }
 
-  /// Shardy's meshes and constraints. The placements that they state are skipped.
+  /// Shardy's meshes and constraints. What they state is kept as text.
   ParseResult parseAnnotation() {
     if (name == "constant")
       return parseConstant();
     if (name == "mesh") {
       StringAttr symbol;
-      return failure(parser.parseSymbolName(symbol) || parser.parseEqual() || skipAngled() ||
+      return failure(parser.parseSymbolName(symbol) || parser.parseEqual() || parseAngled() ||
                      parseAttributes());
     }
     if (name != "sharding_constraint" && name != "reshard")
       return parser.emitError(parser.getNameLoc(),
                               "Shoal partitions a step itself, and cannot "
                               "import this op; export the step for one device");
-    return failure(parser.parseOperand(operands.emplace_back()) || skipAngled() ||
+    return failure(parser.parseOperand(operands.emplace_back()) || parseAngled() ||
                    parseAttributes() || parseSignature());
   }
 
-  ParseResult skipAngled() {
+  ParseResult parseAngled() {
+    const char *start = parser.getCurrentLocation().getPointer();
     if (parser.parseLess())
       return failure();
     while (failed(parser.parseOptionalGreater()))
       if (!skipToken())
         return parser.emitError(parser.getCurrentLocation(), "expected '>'");
+    set(name == "mesh" ? "mesh" : "sharding",
+        builder.getStringAttr(StringRef(start, parser.getCurrentLocation().getPointer() - start)));
     return success();
   }
 

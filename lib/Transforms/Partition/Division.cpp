@@ -95,7 +95,8 @@ private:
     SmallVector<SmallVector<Placement>> candidates = {SmallVector<Placement>(values.size())};
     for (auto [index, slot] : llvm::enumerate(division.slots))
       if (slot.second[axis].isShard())
-        if (std::optional<Split> split = rule.findSplit(index, slot.second[axis].getShard()))
+        if (std::optional<Split> split =
+                rule.findSplit(index, slot.second[axis].getShard(), /*throughLookups=*/true))
           candidates.push_back(rule.getPlacements(*split));
     for (const ShardingRule::Operands &operands : rule.linearIn)
       candidates.push_back(rule.getPartialPlacements(operands));
@@ -125,11 +126,13 @@ private:
 
   void findMasks(const ShardingRule &rule) {
     for (unsigned operand : llvm::seq(op->getNumOperands())) {
-      for (const SplitDim &split :
-           getSplitDims(getShape(values[operand]), division.slots[operand].second, mesh)) {
-        Split factor = *rule.findSplit(operand, split.shard);
+      ArrayRef<int64_t> shape = getShape(values[operand]);
+      SplitTensor tensor{shape, getSplitDims(shape, division.slots[operand].second, mesh)};
+      for (const SplitDim &split : tensor.splits) {
+        Split factor = *rule.findSplit(operand, split.shard, /*throughLookups=*/true);
         if (split.isPadded() && rule.reduces(factor))
-          division.masks.push_back({operand, split, *rule.getFactors()[factor.factor].reduction});
+          division.masks.push_back({operand, tensor.getSplits(split.shard.dim),
+                                    *rule.getFactors()[factor.factor].reduction});
       }
     }
   }

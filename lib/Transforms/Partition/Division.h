@@ -10,7 +10,8 @@ struct Division {
   /// Padding in an operand that must be filled before the op reduces over it.
   struct Mask {
     unsigned operand = 0;
-    spmd::SplitDim split;
+    /// All of one dimension.
+    llvm::SmallVector<spmd::SplitDim, 1> splits;
     spmd::Reduction reduction = spmd::Reduction::Sum;
   };
 

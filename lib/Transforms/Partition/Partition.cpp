@@ -16,7 +16,7 @@ void maskOperand(TensorBuilder &builder, MeshAttr mesh, Operation *op, const Div
   Type type = getElementTypeOrSelf(operand);
   TypedAttr identity = suitsElementType(mask.reduction, type) ? getIdentity(mask.reduction, type)
                                                               : builder.getZeroAttr(type);
-  op->setOperand(mask.operand, maskPadding(builder, mesh, operand, mask.split, identity));
+  op->setOperand(mask.operand, maskPadding(builder, mesh, operand, mask.splits, identity));
 }
 
 /// Gives an op its local types. Its operands have theirs already, but for shapeless ones.

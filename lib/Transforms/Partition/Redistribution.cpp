@@ -1,6 +1,7 @@
 #include "Redistribution.h"
 
 #include "../PassSupport.h"
+#include "TreeSums.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -17,39 +18,117 @@ public:
                  LayoutAttr from)
       : builder(builder), mesh(mesh), value(value), globalShape(getShape(op)),
         current(from.getPlacements()), target(op.getTo()),
+        splits(getSplitDims(globalShape, from, mesh)),
         targets(getSplitDims(globalShape, target, mesh)), bits(op.getBits()),
-        feedback(op.getFeedback()) {}
+        feedback(op.getFeedback()),
+        scattersEachChunk(op->getParentOfType<func::FuncOp>()->hasAttr(shardInLoopsAttrName)) {}
 
   /// Shrinks the tensor first and grows it last, so that each collective sends the least.
   Value run() {
     // Padding would set the scale of the group that it shares with real elements.
-    for (const SplitDim &split : getSplits())
+    for (const SplitDim &split : splits)
       if (bits && split.isPadded())
-        value = maskPadding(builder, mesh, value, split,
-                            builder.getZeroAttr(getElementTypeOrSelf(value)));
+        value = maskPadding(
+            builder, mesh, value,
+            SplitTensor{globalShape, {splits.begin(), splits.end()}}.getSplits(split.shard.dim),
+            builder.getZeroAttr(getElementTypeOrSelf(value)));
+    std::optional<SplitDim> dealt = collectChunks();
+    if (isChunkPartial() && mesh.getVirtualShards() > 0 &&
+        isa<FloatType>(getElementTypeOrSelf(value)))
+      reduceInOrder();
+    if (!scattersEachChunk)
+      reduceChunks();
     splitWhereFree();
+    reduceChunks();
     reduceRest();
-    for (const SplitDim &split : getSplits())
+    for (const SplitDim &split : SmallVector(splits))
       if (!llvm::is_contained(targets, split))
         join(split);
     splitWhereFree();
+    if (dealt)
+      alongPieces(*dealt, [&](int64_t dim) { slice(*mesh.getChunkAxis(), dim); });
     makePartial();
     return value;
   }
 
 private:
-  SmallVector<SplitDim, 2> getSplits() const {
-    return getSplitDims(globalShape, builder.getAttr<LayoutAttr>(current), mesh);
+  /// What a rank holds of a split, with all its chunks side by side.
+  void joinChunks(SplitDim &split) const {
+    int64_t chunks = mesh.getSizes()[split.axes.pop_back_val()];
+    split.ranks /= chunks;
+    split.pieceSize *= chunks;
   }
 
-  bool isSplit(int64_t dim) const {
-    return llvm::any_of(current,
-                        [&](Placement p) { return p.isShard() && p.getShard().dim == dim; });
+  /// Leaves only ranks to think about. Returns the target that has to be dealt to chunks at the
+  /// end.
+  std::optional<SplitDim> collectChunks() {
+    auto isInChunks = [&](const SplitDim &split) {
+      return split.axes.back() == mesh.getChunkAxis();
+    };
+    auto *from = llvm::find_if(splits, isInChunks), *to = llvm::find_if(targets, isInChunks);
+    if (from != splits.end() && llvm::is_contained(targets, *from))
+      return std::nullopt;
+    if (from != splits.end()) {
+      alongPieces(*from, [&](int64_t dim) { gather(from->axes.back(), dim, false); });
+      current.back() = Placement::replicate();
+      joinChunks(*from);
+    }
+    if (to == targets.end())
+      return std::nullopt;
+    joinChunks(*to);
+    return *to;
+  }
+
+  bool isChunkPartial() const {
+    return mesh.getChunkAxis() && current.back().isPartial() &&
+           current.back() != target.getPlacements().back();
+  }
+
+  void reduceChunks() {
+    if (!isChunkPartial())
+      return;
+    value =
+        AllReduceOp::create(builder, value.getType(), value,
+                            getAxisNames(mesh, *mesh.getChunkAxis()), current.back().getReduction())
+            .getResult(0);
+    current.back() = Placement::replicate();
+  }
+
+  /// Adds up the virtual shards by their fixed tree. A target along the innermost axes is
+  /// scattered.
+  void reduceInOrder() {
+    SmallVector<unsigned> axes = findPartialAxes(current);
+    Reduction reduction = current.back().getReduction();
+    place(axes, Placement::replicate());
+    axes.pop_back();
+    const auto *split = llvm::find_if(targets, [&](const SplitDim &each) {
+      return !each.axes.empty() && ArrayRef(axes).take_back(each.axes.size()).equals(each.axes);
+    });
+    if (split == targets.end()) {
+      value = reduceByTree(builder, mesh, value, reduction, axes);
+      return;
+    }
+    alongPieces(*split, [&](int64_t dim) {
+      value = builder.resize(value, dim, split->ranks * getPieceLength(*split));
+      value = reduceByTree(builder, mesh, value, reduction, axes, split->axes.size(), dim);
+    });
+    add(*split);
+  }
+
+  bool isFree(const SplitDim &wanted) const {
+    return llvm::all_of(splits, [&](const SplitDim &split) {
+      return areSeparate(split.shard, wanted.shard, globalShape);
+    });
   }
 
   void place(ArrayRef<unsigned> axes, Placement placement) {
     for (unsigned axis : axes)
       current[axis] = placement;
+  }
+
+  void add(const SplitDim &split) {
+    place(split.axes, Placement::shard(split.shard));
+    splits.push_back(split);
   }
 
   /// The type of the value, with one dimension of another length.
@@ -62,7 +141,7 @@ private:
   /// Reshapes a split dimension to [outer, rest] for `transform`, which gets the position of the
   /// rest, and back.
   void alongPieces(const SplitDim &split, function_ref<void(int64_t)> transform) {
-    auto [dim, outer, inner] = split.shard;
+    auto [dim, outer, inner] = getLocalShard(split, splits);
     if (outer == 1)
       return transform(dim);
     SmallVector<int64_t> shape(getShape(value));
@@ -76,8 +155,13 @@ private:
     value = builder.reshape(value, shape);
   }
 
-  static int64_t getPieceLength(const SplitDim &split) {
-    return split.getPieceSize() * split.shard.inner;
+  int64_t getPieceLength(const SplitDim &split) const {
+    return split.pieceSize * getLocalShard(split, splits).inner;
+  }
+
+  void slice(ArrayRef<unsigned> axes, int64_t dim) {
+    Type type = getResizedType(dim, getShape(value)[dim] / mesh.getGroupSize(axes));
+    value = LocalSliceOp::create(builder, type, value, getAxisNames(mesh, axes), dim);
   }
 
   void reduceScatter(ArrayRef<unsigned> axes, Reduction reduction, int64_t dim) {
@@ -120,20 +204,21 @@ private:
   /// which have the faster links, go first.
   void splitWhereFree() {
     for (const SplitDim &split : llvm::reverse(targets)) {
-      Placement from = current[split.axes.front()];
-      if (from.isShard() || isSplit(split.shard.dim) ||
+      Placement from = split.axes.empty() ? Placement() : current[split.axes.front()];
+      if (from.isShard() || !isFree(split) ||
           llvm::any_of(split.axes, [&](unsigned axis) { return current[axis] != from; }))
         continue;
-      place(split.axes, Placement::shard(split.shard));
-      if (split.ranks == 1)
+      add(split);
+      if (split.pieceSize == split.size && split.ranks == 1)
         continue;
       alongPieces(split, [&](int64_t dim) {
         value = builder.resize(value, dim, split.ranks * getPieceLength(split));
+        if (split.ranks == 1)
+          return;
         if (from.isPartial())
           reduceScatter(split.axes, from.getReduction(), dim);
         else
-          value = LocalSliceOp::create(builder, getResizedType(dim, getPieceLength(split)), value,
-                                       getAxisNames(mesh, split.axes), dim);
+          slice(split.axes, dim);
       });
     }
   }
@@ -154,19 +239,21 @@ private:
   /// Makes a dimension whole again. If its axes go on to split another, one all-to-all does both.
   void join(const SplitDim &split) {
     const auto *next = llvm::find_if(targets, [&](const SplitDim &other) {
-      return other.axes == split.axes && !isSplit(other.shard.dim);
+      return other.axes == split.axes && other.shard.dim != split.shard.dim && isFree(other);
     });
     place(split.axes, Placement::replicate());
-    if (split.ranks == 1)
-      return;
-    if (next != targets.end()) {
+    bool exchanges = next != targets.end() && split.ranks > 1;
+    if (exchanges) {
       exchange(split, *next);
-      place(next->axes, Placement::shard(next->shard));
+      add(*next);
     }
+    llvm::erase(splits, split);
+    if (split.pieceSize == split.size && split.ranks == 1)
+      return;
     alongPieces(split, [&](int64_t dim) {
-      if (next == targets.end())
+      if (!exchanges && split.ranks > 1)
         gather(split.axes, dim, /*isQuantized=*/bits.has_value());
-      value = builder.resize(value, dim, split.size * split.shard.inner);
+      value = builder.resize(value, dim, split.size * getLocalShard(split, splits).inner);
     });
   }
 
@@ -174,7 +261,9 @@ private:
   void exchange(const SplitDim &from, const SplitDim &to) {
     SmallVector<int64_t> resultShape(getShape(value));
     resultShape[from.shard.dim] *= from.ranks;
-    resultShape[to.shard.dim] = to.getLocalLength();
+    int64_t fromOuter = getLocalShard(from, splits).outer,
+            toOuter = getLocalShard(to, splits).outer;
+    resultShape[to.shard.dim] = toOuter * getPieceLength(to);
     alongPieces(to, [&](int64_t dim) {
       value = builder.resize(value, dim, to.ranks * getPieceLength(to));
       value = AllToAllOp::create(builder, value.getType(), value, getAxisNames(mesh, to.axes),
@@ -187,10 +276,10 @@ private:
     for (auto [dim, length] : llvm::enumerate(getShape(value))) {
       if (int64_t(dim) == to.shard.dim) {
         sender = shape.size() + 1;
-        shape.append({to.shard.outer, to.ranks, getPieceLength(to)});
+        shape.append({toOuter, to.ranks, getPieceLength(to)});
       } else if (int64_t(dim) == from.shard.dim) {
         fromPiece = shape.size() + 1;
-        shape.append({from.shard.outer, getPieceLength(from)});
+        shape.append({fromOuter, getPieceLength(from)});
       } else {
         shape.push_back(length);
       }
@@ -226,20 +315,20 @@ private:
   ArrayRef<int64_t> globalShape;
   SmallVector<Placement> current;
   LayoutAttr target;
-  SmallVector<SplitDim, 2> targets;
+  SmallVector<SplitDim, 2> splits, targets;
   std::optional<uint64_t> bits;
-  bool feedback;
+  bool feedback, scattersEachChunk;
 };
 
 } // namespace
 
-Value maskPadding(TensorBuilder &builder, MeshAttr mesh, Value shard, const SplitDim &split,
+Value maskPadding(TensorBuilder &builder, MeshAttr mesh, Value shard, ArrayRef<SplitDim> splits,
                   TypedAttr fill) {
-  ShardIndexer indexer(builder, builder.getLoc(), mesh, split);
+  ShardIndexer indexer(builder, builder.getLoc(), mesh, splits);
   // A select, since a product with zero would keep a NaN.
   return builder.mask(shard, fill, [&](OpBuilder &body) {
-    return indexer.buildIsValid(body,
-                                linalg::IndexOp::create(body, builder.getLoc(), split.shard.dim));
+    return indexer.buildIsValid(
+        body, linalg::IndexOp::create(body, builder.getLoc(), splits.front().shard.dim));
   });
 }
 

@@ -6,9 +6,9 @@
 
 namespace shoal {
 
-/// Sets the padding of one split dimension to `fill`.
+/// Sets the padding of one dimension to `fill`, given all its splits.
 mlir::Value maskPadding(TensorBuilder &builder, spmd::MeshAttr mesh, mlir::Value shard,
-                        const spmd::SplitDim &split, mlir::TypedAttr fill);
+                        llvm::ArrayRef<spmd::SplitDim> splits, mlir::TypedAttr fill);
 
 /// Builds the collectives and local ops that do the work of `op`, whose operand is a shard already.
 mlir::Value buildRedistribution(TensorBuilder &builder, spmd::MeshAttr mesh,

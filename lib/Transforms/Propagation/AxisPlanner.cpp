@@ -25,6 +25,15 @@ double getRelativeCost(Placement from, Placement to, int64_t ranks) {
   return to.isShard() ? 1.0 / ranks : 1;
 }
 
+/// Whether an op may take partial sums, and give one.
+bool mayKeepPartial(const Axis &axis, Operation *op) {
+  if (axis.kind != Axis::Kind::Model)
+    return !axis.shards && axis.getOwnSplits(op).empty();
+  auto hasFeatures = [&](Value value) { return axis.features.contains(value); };
+  return llvm::none_of(op->getOperands(), hasFeatures) &&
+         llvm::none_of(op->getResults(), hasFeatures);
+}
+
 class AxisPlanner {
 public:
   AxisPlanner(const Axis &axis, const ValuePlacements &wishes, const DenseSet<Value> &kept)
@@ -32,10 +41,7 @@ public:
 
   AxisPlan run() {
     for (BlockArgument argument : func::FuncOp(axis.step).getArguments())
-      plan.values[argument] = axis.select(spmd::getStatedLayout(argument));
-    for (auto &placement : llvm::make_second_range(plan.values))
-      if (placement.isOpen())
-        placement = Placement::replicate();
+      plan.values[argument] = axis.getPlacement(argument);
     visit(func::FuncOp(axis.step).front());
     return std::move(plan);
   }
@@ -48,6 +54,9 @@ private:
   Placement settle(Value value, Placement made) const {
     if (!made.isPartial() || (made == partialSum && kept.contains(value)))
       return made;
+    if (Placement fixed = axis.shards ? axis.shards->values.lookup(value) : Placement();
+        !fixed.isReplicate())
+      return fixed;
     return getWish(value).isShard() ? getWish(value) : Placement::replicate();
   }
 
@@ -87,6 +96,9 @@ private:
   }
 
   Placement choose(Carry carry) const {
+    if (auto fixed = axis.getFixedPlacements(carry.op);
+        !fixed.empty() && !fixed[carry.index].isReplicate())
+      return fixed[carry.index];
     auto pin = dyn_cast<spmd::PinOp>(carry.op);
     if (pin && !axis.select(pin.getLayout()).isOpen())
       return axis.select(pin.getLayout());
@@ -96,11 +108,10 @@ private:
       if (!incoming.isShard() && get(source->get()).isShard())
         incoming = get(source->get());
 
-    auto batch = getBatchShards(values.front());
-    if (axis.splitsBatch && !batch.empty())
-      return incoming.isShard() && llvm::is_contained(batch, incoming.getShard())
+    if (auto own = axis.getOwnShards(values.front()); !own.empty())
+      return incoming.isShard() && llvm::is_contained(own, incoming.getShard())
                  ? incoming
-                 : Placement::shard(batch.front());
+                 : Placement::shard(own.front());
     if (isLoop(carry.op) && kept.contains(values.back()))
       return partialSum;
     bool isNeededWhole = getWish(values.back()).isReplicate();
@@ -128,14 +139,16 @@ private:
   }
 
   /// The splits that some operand already has, or that a user of a result wishes for.
-  SmallVector<spmd::Split, 1> findHandySplits(const ShardingRule &rule) const {
+  SmallVector<spmd::Split, 1> findHandySplits(Operation *op) const {
+    const ShardingRule &rule = axis.rules[op];
     SmallVector<spmd::Split, 1> splits;
     for (unsigned slot : llvm::seq(rule.getNumSlots())) {
       Value value = rule.getValue(slot);
       Placement placement = slot < rule.getResultSlot() ? get(value) : getWish(value);
       if (!placement.isShard())
         continue;
-      if (auto split = rule.findSplit(slot, placement.getShard()))
+      if (auto split = rule.findSplit(slot, placement.getShard());
+          split && axis.mayDivide(op, *split))
         splits.push_back(*split);
     }
     return splits;
@@ -143,6 +156,8 @@ private:
 
   /// The cheapest way to divide an op, and of equally cheap ones the first.
   Placements choose(Operation *op) const {
+    if (ArrayRef<Placement> fixed = axis.getFixedPlacements(op); !fixed.empty())
+      return Placements(fixed);
     const ShardingRule &rule = axis.rules[op];
     Placements whole(rule.getNumSlots()), best;
     double bestCost = std::numeric_limits<double>::infinity();
@@ -152,19 +167,23 @@ private:
         best.assign(placements);
       }
     };
-    SmallVector<spmd::Split, 1> splits = axis.getBatchSplits(op);
-    bool dividesBatch = !splits.empty();
-    if (!dividesBatch) {
-      splits = findHandySplits(rule);
-      for (const ShardingRule::Operands &operands : rule.linearIn)
-        if (llvm::any_of(operands,
-                         [&](unsigned i) { return get(op->getOperand(i)) == partialSum; }))
-          consider(rule.getPartialPlacements(operands));
+    SmallVector<spmd::Split, 1> splits = axis.getOwnSplits(op);
+    bool dividesOwn = !splits.empty();
+    if (!dividesOwn)
+      splits = findHandySplits(op);
+    for (const ShardingRule::Operands &operands : rule.linearIn) {
+      if (!mayKeepPartial(axis, op) ||
+          llvm::none_of(operands, [&](unsigned i) { return get(op->getOperand(i)) == partialSum; }))
+        continue;
+      consider(rule.getPartialPlacements(operands));
+      // The sum was kept for this op, which the sequence would otherwise claim.
+      if (dividesOwn)
+        return best;
     }
     for (spmd::Split split : splits)
       consider(rule.getPlacements(split));
     // Where the batch and a weight's shard meet, the batch wins.
-    if (!dividesBatch || getCost(rule, whole) == 0)
+    if (!dividesOwn || getCost(rule, whole) == 0)
       consider(whole);
     return best;
   }
@@ -181,6 +200,8 @@ private:
 AxisPlan planAxis(const Axis &axis) {
   ValuePlacements wishes = findWishes(axis);
   AxisPlan eager = AxisPlanner(axis, wishes, {}).run();
+  if (axis.shards)
+    return eager;
   DenseSet<Value> sums;
   for (Operation *op : axis.ops)
     if (op->getNumResults() == 1 && !hasCarries(op) && eager.ops[op].back() == partialSum)
@@ -195,12 +216,14 @@ AxisPlan planAxis(const Axis &axis) {
     // Nor is an accumulator, if memory is short.
     bool fillsShards = (!rule.indexed.empty() || (shardsInLoops && isInLoop(op))) &&
                        wishes.lookup(op->getResult(0)).isShard();
-    if (fillsShards || !axis.getBatchSplits(op).empty())
+    if (fillsShards || !mayKeepPartial(axis, op))
       return {};
     return rule.linearIn;
   };
   DenseSet<Value> kept = findKeptPartials(axis.ops, sums, getLinearOperands);
-  return kept.empty() ? std::move(eager) : AxisPlanner(axis, wishes, kept).run();
+  AxisPlan plan = kept.empty() ? std::move(eager) : AxisPlanner(axis, wishes, kept).run();
+  plan.sums = std::move(sums);
+  return plan;
 }
 
 } // namespace shoal

@@ -1,5 +1,6 @@
 // Joins the plans of all axes into layouts, and writes them into the IR.
 #include "../PassSupport.h"
+#include "../WidenPartialSums.h"
 #include "Axis.h"
 #include "Conversions.h"
 
@@ -14,8 +15,10 @@ namespace {
 
 using Placements = SmallVector<Placement, 2>;
 
-bool fits(const Placements &placements, Placement placement) {
-  return llvm::all_of(placements, [&](Placement other) { return areCompatible(other, placement); });
+bool fits(const Placements &placements, Placement placement, Value value) {
+  return llvm::all_of(placements, [&](Placement other) {
+    return areCompatible(other, placement, getShape(value));
+  });
 }
 
 class LayoutWriter {
@@ -43,12 +46,12 @@ private:
 
   /// Fills a layout's open axes with what `propose` gives for them, or replicates where that would
   /// clash with another axis.
-  LayoutAttr complete(LayoutAttr pinned, function_ref<Placement(unsigned)> propose) {
+  LayoutAttr complete(Value value, LayoutAttr pinned, function_ref<Placement(unsigned)> propose) {
     Placements placements =
         pinned ? Placements(pinned.getPlacements()) : Placements(plans.size(), Placement::open());
     for (auto [axis, placement] : llvm::enumerate(placements))
       if (placement.isOpen())
-        placement = fits(placements, propose(axis)) ? propose(axis) : Placement::replicate();
+        placement = fits(placements, propose(axis), value) ? propose(axis) : Placement::replicate();
     return builder.getAttr<LayoutAttr>(placements);
   }
 
@@ -56,7 +59,7 @@ private:
     SmallVector<Attribute> made;
     auto pin = dyn_cast<spmd::PinOp>(op);
     for (Carry carry : getCarries(op)) {
-      LayoutAttr layout = complete(pin ? pin.getLayout() : LayoutAttr(),
+      LayoutAttr layout = complete(carry.getValues().front(), pin ? pin.getLayout() : LayoutAttr(),
                                    [&](unsigned axis) { return plans[axis].ops[op][carry.index]; });
       for (OpOperand *source : carry.getSources())
         needs[source] = layout;
@@ -72,8 +75,9 @@ private:
     SmallVector<Placements> slots(op->getNumOperands() + op->getNumResults());
     for (AxisPlan &plan : plans) {
       ArrayRef<Placement> planned = plan.ops[op];
-      bool allFit =
-          llvm::all_of(llvm::zip(slots, planned), [](auto slot) { return std::apply(fits, slot); });
+      bool allFit = llvm::all_of(llvm::seq<unsigned>(slots.size()), [&](unsigned slot) {
+        return fits(slots[slot], planned[slot], spmd::ShardingRule(op).getValue(slot));
+      });
       for (auto [placements, placement] : llvm::zip(slots, planned))
         placements.push_back(allFit ? placement : Placement::replicate());
     }
@@ -100,9 +104,9 @@ private:
       for (Placement &placement : others)
         if (placement.isPartial())
           placement = Placement::open();
-      LayoutAttr settled = complete(builder.getAttr<LayoutAttr>(others), [&](unsigned axis) {
-        return plans[axis].values.lookup(result);
-      });
+      LayoutAttr settled =
+          complete(result, builder.getAttr<LayoutAttr>(others),
+                   [&](unsigned axis) { return plans[axis].values.lookup(result); });
       if (settled == layout)
         continue;
       auto reduced = spmd::RedistributeOp::create(builder, op->getLoc(), result, layout, settled);
@@ -120,7 +124,7 @@ private:
       NamedAttrList &list = attributes[result.getOperandNumber()];
       LayoutAttr found = getLayout(result.get());
       needs[&result] = complete(
-          dyn_cast_or_null<LayoutAttr>(list.get(spmd::placementAttrName)),
+          result.get(), dyn_cast_or_null<LayoutAttr>(list.get(spmd::placementAttrName)),
           [&](unsigned axis) { return found[axis].isShard() ? found[axis] : Placement(); });
       list.set(spmd::placementAttrName, needs[&result]);
     }
@@ -162,15 +166,29 @@ LogicalResult verifyPlaced(func::FuncOp step) {
   return success();
 }
 
-/// A layout that the user has asked for is a pin, however it was written.
-void pinRedistributions(func::FuncOp step) {
-  step.walk([](spmd::RedistributeOp op) {
-    OpBuilder builder(op);
-    auto pin = spmd::PinOp::create(builder, op.getLoc(), op.getInput(), op.getTo());
-    pin->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-    op.replaceAllUsesWith(pin.getResult());
-    op.erase();
-  });
+std::vector<AxisPlan> planAxes(func::FuncOp step, ArrayRef<Operation *> ops, RuleCache &rules,
+                               DenseSet<Value> &modelSums) {
+  spmd::MeshAttr mesh = spmd::getMesh(step);
+  auto dataAxes = step->getAttrOfType<ArrayAttr>(dataAxesAttrName);
+  std::vector<AxisPlan> plans(mesh.getNumAxes());
+  // The chunks come first, since in a reproducible step the other axes follow them.
+  for (unsigned index : llvm::reverse(llvm::seq(mesh.getNumAxes()))) {
+    Axis axis{step, ops, rules, index, mesh.getSizes()[index]};
+    if (index == mesh.getChunkAxis()) {
+      axis.kind = Axis::Kind::Chunks;
+      axis.size = mesh.getVirtualShards() > 0 ? mesh.getVirtualShards() : axis.size;
+    } else if (mesh.getVirtualShards() > 0) {
+      axis.shards = &plans.back();
+    } else if (dataAxes && !llvm::is_contained(dataAxes, mesh.getNames()[index])) {
+      axis.kind = Axis::Kind::Model;
+      if (axis.size > 1)
+        axis.traceModel();
+    }
+    plans[index] = planAxis(axis);
+    if (axis.kind == Axis::Kind::Model && axis.size > 1)
+      modelSums.insert_range(plans[index].sums);
+  }
+  return plans;
 }
 
 LogicalResult propagate(func::FuncOp step) {
@@ -180,15 +198,17 @@ LogicalResult propagate(func::FuncOp step) {
   if (!step->hasAttr(shardInLoopsAttrName))
     hoistWeightOps(listOps(step.front()));
 
-  spmd::MeshAttr mesh = spmd::getMesh(step);
-  auto dataAxes = step->getAttrOfType<ArrayAttr>(dataAxesAttrName);
   SmallVector<Operation *> ops = listOps(step.front());
   RuleCache rules;
-  std::vector<AxisPlan> plans;
-  for (auto [index, name, size] : llvm::enumerate(mesh.getNames(), mesh.getSizes()))
-    plans.push_back(planAxis({step, ops, rules, unsigned(index), size,
-                              /*splitsBatch=*/!dataAxes || llvm::is_contained(dataAxes, name)}));
-  LayoutWriter(step, mesh, std::move(plans)).run(ops, rules);
+  DenseSet<Value> modelSums;
+  std::vector<AxisPlan> plans = planAxes(step, ops, rules, modelSums);
+  // The gradients from queries, keys and values can then be added up before they are sent.
+  if (widenPartialSums(step, modelSums)) {
+    ops = listOps(step.front());
+    rules = RuleCache();
+    plans = planAxes(step, ops, rules, modelSums);
+  }
+  LayoutWriter(step, spmd::getMesh(step), std::move(plans)).run(ops, rules);
   return success();
 }
 

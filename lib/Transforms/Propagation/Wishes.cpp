@@ -24,7 +24,8 @@ public:
         if (std::optional<unsigned> result = getStateResult(step, argument))
           layouts[*result] = update;
     for (auto [value, layout] : llvm::zip(step.front().getTerminator()->getOperands(), layouts))
-      wish(value, axis.select(layout));
+      if (axis.kind != Axis::Kind::Chunks || getBatchShards(value).empty())
+        wish(value, axis.select(layout));
     visit(step.front());
     return std::move(wishes);
   }
@@ -69,6 +70,11 @@ private:
 
   void visitOp(Operation *op) {
     const spmd::ShardingRule &rule = axis.rules[op];
+    if (ArrayRef<Placement> fixed = axis.getFixedPlacements(op); !fixed.empty()) {
+      for (auto [operand, placement] : llvm::zip(op->getOperands(), fixed))
+        wish(operand, placement);
+      return;
+    }
     if (std::optional<spmd::Split> split = guessSplit(op)) {
       for (auto [operand, placement] : llvm::zip(op->getOperands(), rule.getPlacements(*split)))
         wish(operand, placement);
@@ -84,13 +90,14 @@ private:
   }
 
   std::optional<spmd::Split> guessSplit(Operation *op) const {
-    if (auto splits = axis.getBatchSplits(op); !splits.empty())
+    if (auto splits = axis.getOwnSplits(op); !splits.empty())
       return splits.front();
     const spmd::ShardingRule &rule = axis.rules[op];
     for (OpResult result : op->getResults())
       if (get(result).isShard())
         if (auto split = rule.findSplit(rule.getResultSlot(result.getResultNumber()),
-                                        get(result).getShard()))
+                                        get(result).getShard());
+            split && axis.mayDivide(op, *split))
           return split;
     return std::nullopt;
   }

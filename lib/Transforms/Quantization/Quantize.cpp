@@ -85,6 +85,9 @@ struct QuantizePass : impl::QuantizePassBase<QuantizePass> {
       return failure();
     if (errorFeedback && gradientBits == 0)
       return emitError(step.getLoc()) << "error feedback needs quantized gradients";
+    if (!quantize.empty() && spmd::getVirtualShards(step) > 0)
+      return emitError(step.getLoc()) << "a reproducible run cannot quantize, since what is lost "
+                                         "depends on the ranks";
     if (!quantize.empty() && isPartitioned(step))
       return emitError(step.getLoc())
              << "the step is already partitioned; quantize the file that it came from";

@@ -14,6 +14,8 @@ constexpr StringLiteral scheduledAttrName = "shoal.scheduled";
 /// Large enough to hide the latency, yet small enough that a small model has several to overlap.
 int64_t getDefaultBucketBytes(func::FuncOp step) {
   constexpr int64_t bucketsPerModel = 12, least = 16 << 10, most = 32 << 20;
+  if (auto chosen = step->getAttrOfType<IntegerAttr>(bucketBytesAttrName))
+    return chosen.getInt();
   int64_t weightBytes = 0;
   for (BlockArgument argument : step.getArguments())
     if (isWeight(getRole(argument)))

@@ -1,7 +1,9 @@
 #include "BoundaryPlacer.h"
 
 #include "../PassSupport.h"
+#include "ModelAxis.h"
 #include "shoal/Analysis/StateGroups.h"
+#include "shoal/runtime/Units.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -16,19 +18,10 @@ using Placements = SmallVector<Placement, 2>;
 /// Counters and random keys: gathering one would cost more than keeping it.
 constexpr int64_t maxReplicatedIntegers = 1024;
 
-/// Sets the open placements along `axes`, where the others allow it.
-void fill(Placements &placements, ArrayRef<unsigned> axes, Placement placement) {
-  if (!llvm::all_of(placements, [&](Placement other) { return areCompatible(other, placement); }))
-    return;
-  for (unsigned axis : axes)
-    if (placements[axis].isOpen())
-      placements[axis] = placement;
-}
-
 class BoundaryPlacer {
 public:
-  BoundaryPlacer(func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy, bool secondaryShards)
-      : step(step), mesh(mesh), strategy(strategy), secondaryShards(secondaryShards), builder(step),
+  BoundaryPlacer(func::FuncOp step, spmd::MeshAttr mesh, BoundaryOptions options)
+      : step(step), mesh(mesh), options(options), builder(step),
         arguments(BoundaryAttributes::ofArguments(step)),
         results(BoundaryAttributes::ofResults(step)) {}
 
@@ -53,6 +46,18 @@ public:
   }
 
 private:
+  /// Sets the open placements of an argument along `axes`, where the others allow it.
+  void fill(unsigned argument, ArrayRef<unsigned> axes, Placement placement) {
+    Placements &own = placements[argument];
+    if (!llvm::all_of(own, [&](Placement other) {
+          return areCompatible(other, placement, getShape(step.getArgument(argument)));
+        }))
+      return;
+    for (unsigned axis : axes)
+      if (own[axis].isOpen())
+        own[axis] = placement;
+  }
+
   /// A pin on a state's result is a pin on its argument, since the two share a buffer.
   LogicalResult readPin(unsigned argument) {
     Placements &pin = placements.emplace_back(mesh.getNumAxes(), Placement::open());
@@ -62,7 +67,7 @@ private:
     for (Attribute attribute : layouts) {
       auto layout = dyn_cast_or_null<LayoutAttr>(attribute);
       for (unsigned axis = 0; layout && axis < pin.size(); ++axis) {
-        fill(pin, axis, layout[axis]);
+        fill(argument, axis, layout[axis]);
         if (!layout[axis].isOpen() && pin[axis] != layout[axis])
           return emitError(step.getArgument(argument).getLoc())
                  << describeArgument(step, argument) << " is pinned to " << layouts.front()
@@ -76,13 +81,32 @@ private:
 
   void findAxes() {
     for (unsigned axis : llvm::seq(mesh.getNumAxes())) {
-      bool splitsModel = llvm::any_of(step.getArguments(), [&](BlockArgument argument) {
+      bool isNamed = runtime::isModelAxis(mesh.getNames()[axis].strref());
+      auto splitsWeight = [&](BlockArgument argument) {
         const Placements &pin = placements[argument.getArgNumber()];
         return isWeight(getRole(argument)) && pin[axis].isShard() &&
-               llvm::any_of(pin, std::mem_fn(&Placement::isOpen));
-      });
-      if (!splitsModel)
+               (isNamed || llvm::any_of(pin, std::mem_fn(&Placement::isOpen)));
+      };
+      bool isPinned = llvm::any_of(step.getArguments(), splitsWeight);
+      if (mesh.getSizes()[axis] > 1 && (isNamed || isPinned))
+        placeAlongModelAxis(axis, isNamed);
+      // An axis with no weight to split is of more use to the batch.
+      if (!isPinned && llvm::none_of(step.getArguments(), splitsWeight))
         dataAxes.push_back(axis);
+    }
+  }
+
+  void placeAlongModelAxis(unsigned axis, bool choosesFreely) {
+    auto along = llvm::map_to_vector(placements, [&](const Placements &pin) { return pin[axis]; });
+    splitModel(step, mesh.getSizes()[axis], choosesFreely, along);
+    for (auto [argument, placement] : llvm::enumerate(along)) {
+      Placement pin = placements[argument][axis];
+      if (placement == pin)
+        continue;
+      placements[argument][axis] = Placement::open();
+      fill(argument, axis, placement);
+      if (placements[argument][axis].isOpen())
+        placements[argument][axis] = pin;
     }
   }
 
@@ -103,7 +127,7 @@ private:
           group.arguments, [&](unsigned argument) { return placements[argument][axis].isShard(); });
       if (pinned != group.arguments.end())
         for (unsigned argument : group.arguments)
-          fill(placements[argument], axis, placements[*pinned][axis]);
+          fill(argument, axis, placements[*pinned][axis]);
     }
   }
 
@@ -119,7 +143,7 @@ private:
              << describeArgument(step, argument) << " has the unknown strategy " << name
              << "; the strategies are " << listStrategies();
     }
-    return strategy;
+    return options.strategy;
   }
 
   struct Choice {
@@ -145,8 +169,9 @@ private:
       });
     };
     // Padding a long dimension costs less than copying shards into and out of the array.
-    bool prefersFirst = step.getArgAttr(group.arguments.front(), slicedAttrName) &&
-                        strategy != Strategy::Default && shape[0] >= 8 * ranks;
+    bool prefersFirst =
+        (options.shardsRows || step.getArgAttr(group.arguments.front(), slicedAttrName)) &&
+        strategy != Strategy::Default && shape[0] >= 8 * ranks;
     auto getMerit = [&](int64_t dim) {
       bool isEven = shape[dim] % ranks == 0;
       return std::tuple(shape[dim] > 1, !group.indexedDims[dim], !isPinned(dim),
@@ -156,6 +181,12 @@ private:
     for (int64_t other : llvm::seq<int64_t>(shape.size()))
       if (getMerit(other) > getMerit(dim))
         dim = other;
+    if (llvm::any_of(llvm::seq(mesh.getNumAxes()), [&](unsigned axis) {
+          Placement placement = placements[group.arguments.front()][axis];
+          return !llvm::is_contained(dataAxes, axis) && placement.isShard() &&
+                 placement.getShard().dim == dim;
+        }))
+      return {{}, "the model axis splits its only long dimension"};
     if (shape[dim] % ranks == 0)
       return {dim, llvm::formatv("{0} ranks divide dimension {1} evenly", ranks, dim)};
     if (strategy == Strategy::Default)
@@ -171,11 +202,11 @@ private:
     if (!within)
       return;
     for (unsigned argument : group.arguments)
-      fill(placements[argument], axes.take_back(), Placement::shard({*within}));
+      fill(argument, axes.take_back(), Placement::shard({*within}));
     int64_t across = chooseDim(group, Strategy::Fsdp, axes.drop_back()).dim.value_or(*within);
     for (unsigned argument : group.arguments) {
       Placements secondary = placements[argument];
-      fill(placements[argument], axes.drop_back(), Placement::shard({across}));
+      fill(argument, axes.drop_back(), Placement::shard({across}));
       if (across == *within || !isWeight(getRole(step.getArgument(argument))))
         continue;
       pinForPasses(step.getArgument(argument), close(secondary));
@@ -199,7 +230,7 @@ private:
     sharePins(group);
     SmallVector<unsigned> shardAxes = getShardAxes(strategy);
     bool keepsWeightsWhole = strategy == Strategy::Zero1 || strategy == Strategy::Zero2;
-    if (secondaryShards && !keepsWeightsWhole && shardAxes.size() > 1)
+    if (options.secondaryShards && !keepsWeightsWhole && shardAxes.size() > 1)
       addSecondaryShards(group, strategy, shardAxes);
     auto [dim, reason] = chooseDim(group, strategy, shardAxes);
     for (unsigned argument : group.arguments) {
@@ -207,13 +238,12 @@ private:
       if (!dim) {
         explain(argument, reason);
       } else if (!keepsWeightsWhole || !isWeight(role)) {
-        fill(placements[argument], shardAxes, Placement::shard({*dim}));
-        bool isKept = arguments[argument].get(keepGatheredAttrName) != nullptr;
-        explain(argument,
-                reason + (isKept ? "; there is room to keep it for the backward pass" : ""));
+        fill(argument, shardAxes, Placement::shard({*dim}));
+        explain(argument, reason);
       } else if (role == Role::Parameter) {
         Placements update = placements[argument];
-        fill(update, shardAxes, Placement::shard({*dim}));
+        fill(argument, shardAxes, Placement::shard({*dim}));
+        std::swap(update, placements[argument]);
         arguments[argument].set(updateAttrName, close(update));
         explain(argument, "kept whole, but each rank updates only its shard: " + reason);
       } else {
@@ -225,7 +255,7 @@ private:
   void finish(BlockArgument argument) {
     unsigned index = argument.getArgNumber();
     for (spmd::Shard shard : getBatchShards(argument)) {
-      fill(placements[index], dropTrivial(dataAxes), Placement::shard(shard));
+      fill(index, dropTrivial(dataAxes), Placement::shard(shard));
       explain(index, llvm::formatv("dimension {0} carries the batch", shard.dim));
     }
     explain(index, "neither batch, weight nor state");
@@ -248,8 +278,7 @@ private:
 
   mutable func::FuncOp step;
   spmd::MeshAttr mesh;
-  Strategy strategy;
-  bool secondaryShards;
+  BoundaryOptions options;
   Builder builder;
   BoundaryAttributes arguments, results;
   std::vector<Placements> placements;
@@ -259,9 +288,8 @@ private:
 
 } // namespace
 
-LogicalResult placeBoundary(func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy,
-                            bool secondaryShards) {
-  return BoundaryPlacer(step, mesh, strategy, secondaryShards).run();
+LogicalResult placeBoundary(func::FuncOp step, spmd::MeshAttr mesh, BoundaryOptions options) {
+  return BoundaryPlacer(step, mesh, options).run();
 }
 
 } // namespace shoal

@@ -7,9 +7,14 @@
 
 namespace shoal {
 
+struct BoundaryOptions {
+  Strategy strategy = Strategy::Default;
+  bool secondaryShards = false, shardsRows = false;
+};
+
 /// Places a step's arguments and state results, and records its data axes.
-llvm::LogicalResult placeBoundary(mlir::func::FuncOp step, spmd::MeshAttr mesh, Strategy strategy,
-                                  bool secondaryShards);
+llvm::LogicalResult placeBoundary(mlir::func::FuncOp step, spmd::MeshAttr mesh,
+                                  BoundaryOptions options);
 
 } // namespace shoal
 

@@ -13,30 +13,6 @@ namespace shoal {
 
 namespace {
 
-FailureOr<SmallVector<int64_t>> parseSizes(Location location, StringRef option, StringRef text,
-                                           StringRef form) {
-  SmallVector<int64_t> sizes;
-  if (text.empty())
-    return sizes;
-  std::string lowerCase = text.lower();
-  for (StringRef part : llvm::split(lowerCase, 'x'))
-    if (part.getAsInteger(10, sizes.emplace_back()) || sizes.back() < 1 ||
-        (option == "ranks" && sizes.size() > 1))
-      return emitError(location) << option << " is '" << text << "', but must be " << form;
-  return sizes;
-}
-
-MeshAttr makeMesh(Location location, ArrayRef<int64_t> sizes) {
-  Builder builder(location.getContext());
-  SmallVector<StringAttr> names;
-  for (size_t axis : llvm::seq(sizes.size()))
-    names.push_back(sizes.size() == 1   ? builder.getStringAttr("data")
-                    : sizes.size() == 2 ? builder.getStringAttr(axis == 0 ? "outer" : "inner")
-                                        : builder.getStringAttr("axis" + Twine(axis)));
-  return MeshAttr::getChecked([&] { return emitError(location); }, builder.getContext(),
-                              ArrayRef(names), sizes);
-}
-
 bool hasPartitionedStep(ModuleOp module) {
   return llvm::any_of(module.getOps<func::FuncOp>(), isPartitioned);
 }
@@ -47,24 +23,28 @@ struct SelectStrategyPass : impl::SelectStrategyPassBase<SelectStrategyPass> {
   /// The module's own mesh, if it has one and the options agree with it; null after an error.
   MeshAttr chooseMesh(ModuleOp module) {
     Location location = module.getLoc();
-    auto count = parseSizes(location, "ranks", ranks, "a whole number of 1 or more");
-    auto shape = parseSizes(location, "mesh", mesh, "sizes of 1 or more, such as 2x4");
-    if (failed(count) || failed(shape))
+    int64_t count = 0;
+    if (!ranks.empty() && (StringRef(ranks).getAsInteger(10, count) || count < 1)) {
+      emitError(location) << "ranks is '" << ranks.getValue()
+                          << "', but must be a whole number of 1 or more";
       return {};
-    MeshAttr chosen = spmd::getMesh(module);
-    if (chosen && !shape->empty() && chosen.getSizes() != ArrayRef(*shape)) {
-      emitError(location) << "the file has the mesh " << chosen << ", not " << mesh.getValue()
+    }
+    MeshAttr stated = spmd::getMesh(module);
+    MeshAttr given = stated && mesh.empty() ? stated
+                                            : parseMesh(location, !mesh.empty() ? mesh.getValue()
+                                                                  : count > 0   ? ranks.getValue()
+                                                                                : "1");
+    if (!given)
+      return {};
+    if (stated && stated.getSizes() != given.getSizes()) {
+      emitError(location) << "the file has the mesh " << stated << ", not " << mesh.getValue()
                           << "; leave the option out";
       return {};
     }
-    if (!chosen)
-      chosen = makeMesh(location, !shape->empty()   ? *shape
-                                  : !count->empty() ? *count
-                                                    : SmallVector<int64_t>{1});
-    if (chosen && !count->empty() && chosen.getNumRanks() != count->front()) {
-      emitError(location) << (spmd::getMesh(module) ? "the file is for " : "the mesh has ")
-                          << chosen.getNumRanks() << " ranks, not " << count->front()
-                          << "; leave the rank count out";
+    MeshAttr chosen = stated ? stated : given;
+    if (count > 0 && chosen.getNumRanks() != count) {
+      emitError(location) << (stated ? "the file is for " : "the mesh has ") << chosen.getNumRanks()
+                          << " ranks, not " << count << "; leave the rank count out";
       return {};
     }
     return chosen;
@@ -99,8 +79,9 @@ struct SelectStrategyPass : impl::SelectStrategyPassBase<SelectStrategyPass> {
     for (auto step : module.getOps<func::FuncOp>()) {
       // Only now can the user's pins be checked against a mesh.
       auto place = [&] {
-        return success(succeeded(verify(step, /*verifyRecursively=*/false)) &&
-                       succeeded(placeBoundary(step, chosenMesh, *chosen, secondaryShards)));
+        return success(
+            succeeded(verify(step, /*verifyRecursively=*/false)) &&
+            succeeded(placeBoundary(step, chosenMesh, {*chosen, secondaryShards, shardsRows})));
       };
       if (failed(transformStep(step, place)))
         return failure();

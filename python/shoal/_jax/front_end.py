@@ -1,5 +1,6 @@
 """Takes a call's pytrees apart, traces the step with JAX, and puts the results together."""
 
+import contextlib
 import functools
 import sys
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
@@ -55,6 +56,7 @@ class JaxFrontEnd:
         self._variants: dict[Hashable, tuple[Variant, _Results]] = {}
         self._saved: list[Saved] = []
         self._postponer = Postponer()
+        engine.find_gpus = memory.gpus
 
     def call(self, arguments: Arguments, course: Course) -> Any:
         self._postponer.deliver_now()
@@ -86,6 +88,11 @@ class JaxFrontEnd:
     def rehearse(self, arguments: Arguments | None, for_export: bool) -> Course:
         assert arguments is not None
         return Course([self._prepare(arguments)[1]])
+
+    def list_tensors(
+        self, arguments: Arguments
+    ) -> dict[str, tuple[Sequence[str], tuple[int, ...]]]:
+        return {input.name: ((), input.type.shape) for input in JaxCall(self, *arguments).inputs}
 
     def save(self) -> tuple[Sequence[Saved], str]:
         return self._saved, ""
@@ -233,7 +240,8 @@ class JaxCall:
             return self._run(tensors, results)
 
         try:
-            traced = jax.jit(step, keep_unused=True).trace(*structs)
+            with _named_axes(self._front_end.options.plan.get("mesh")):
+                traced = jax.jit(step, keep_unused=True).trace(*structs)
         except (TypeError, ValueError, IndexError) as error:
             self._retry_with_static_numbers()
             if not isinstance(error, _NEEDS_VALUES):
@@ -345,6 +353,15 @@ class JaxCall:
         returned, state = jax.tree.unflatten(layout.structure, leaves)
         self.objects.update(state, layout.graph)
         return returned
+
+
+def _named_axes(mesh: object) -> contextlib.AbstractContextManager[Any]:
+    """Lets the step's sharding constraints name the axes of our mesh."""
+    if not isinstance(mesh, Mapping):
+        return contextlib.nullcontext()
+    types = (jax.sharding.AxisType.Auto,) * len(mesh)
+    abstract = jax.sharding.AbstractMesh(tuple(mesh.values()), tuple(mesh), types)
+    return cast(contextlib.AbstractContextManager[Any], jax.sharding.use_abstract_mesh(abstract))
 
 
 @functools.lru_cache(maxsize=64)

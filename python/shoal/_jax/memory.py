@@ -47,6 +47,10 @@ class JaxGpus:
     def allocate(self, device: int, size_bytes: int) -> _native.View:
         return _view_on_gpu(_allocate((size_bytes,), jnp.uint8, device).block_until_ready(), device)
 
+    def usable_bytes(self, device: int, free_bytes: int) -> int:
+        pool = _gpus()[device].memory_stats() or {}
+        return int(min(pool.get("bytes_limit", free_bytes), free_bytes + pool.get("pool_bytes", 0)))
+
     def stream(self, device: int) -> int:
         handle: int = _gpus()[device].get_stream_for_external_ready_events()
         return handle

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import jax
 
 from .._errors import TraceError
-from .._options import suggest
+from .._spelling import suggest
 
 
 class Group(NamedTuple):

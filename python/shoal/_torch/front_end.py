@@ -16,7 +16,7 @@ from .._engine import Engine
 from .._errors import TraceError
 from .._exclusive import interrupted_safely
 from .._front_end import Arguments, Course, Input, Saved
-from .._options import suggest
+from .._spelling import suggest
 from .._tensors import HOST
 from . import private
 from .guarding import rehearsal
@@ -58,6 +58,7 @@ class TorchFrontEnd:
         self._trees: dict[tuple[torch.dtype, bool], Tree] = {}
         self._skipper, self._keeper = Skipper(function, engine), Keeper(engine)
         self._arguments: Arguments = (), {}
+        engine.find_gpus = lambda: memory.GPUS
 
     def _name(self, arguments: Arguments) -> list[tuple[str, Any]]:
         return name_arguments(self._function, *arguments)
@@ -213,6 +214,15 @@ class TorchFrontEnd:
             n: by_shape[shape] for n in unused if (shape := batch.tensors[n].shape) in by_shape
         }
         return alike | dims
+
+    def list_tensors(
+        self, arguments: Arguments
+    ) -> dict[str, tuple[Sequence[str], tuple[int, ...]]]:
+        survey = self._survey(arguments)
+        return {
+            found.name: ([*map(survey.short_name, found.aliases)], tuple(found.tensor.shape))
+            for found in survey.tensors
+        }
 
     def save(self) -> tuple[Sequence[Saved], str]:
         return self._keeper.save(self._survey(self._arguments))

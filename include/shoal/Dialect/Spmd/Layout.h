@@ -6,21 +6,25 @@
 
 namespace shoal::spmd {
 
-/// One dimension that a layout splits, and all the axes that split it.
+/// One factor of a dimension that a layout splits, and all the axes that split it.
 struct SplitDim {
   Shard shard;
   llvm::SmallVector<unsigned, 2> axes;
   int64_t size = 0;
   int64_t ranks = 1;
+  /// What each rank holds of `size`.
+  int64_t pieceSize = 0;
 
-  int64_t getPieceSize() const { return llvm::divideCeilSigned(size, ranks); }
-  int64_t getLocalLength() const { return shard.outer * getPieceSize() * shard.inner; }
-  bool isPadded() const { return size % ranks != 0; }
+  bool isPadded() const { return ranks * pieceSize != size; }
   bool operator==(const SplitDim &) const = default;
 };
 
+/// Those of one dimension come from the slowest to the fastest.
 llvm::SmallVector<SplitDim, 2> getSplitDims(llvm::ArrayRef<int64_t> globalShape, LayoutAttr layout,
                                             MeshAttr mesh);
+
+/// A split's outer and inner, once `others` have shortened them.
+Shard getLocalShard(const SplitDim &split, llvm::ArrayRef<SplitDim> others);
 
 mlir::RankedTensorType getLocalType(mlir::Type globalType, LayoutAttr layout, MeshAttr mesh);
 

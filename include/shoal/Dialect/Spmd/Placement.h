@@ -65,8 +65,11 @@ inline llvm::hash_code hash_value(const Placement &placement) {
 llvm::raw_ostream &operator<<(llvm::raw_ostream &out, const Shard &shard);
 llvm::raw_ostream &operator<<(llvm::raw_ostream &out, const Placement &placement);
 
+/// Whether two shards of a tensor have no factor in common.
+bool areSeparate(Shard first, Shard second, llvm::ArrayRef<int64_t> globalShape);
+
 /// Whether placements along different axes can hold for one tensor at once.
-bool areCompatible(Placement first, Placement second);
+bool areCompatible(Placement first, Placement second, llvm::ArrayRef<int64_t> globalShape);
 
 bool suitsElementType(Reduction reduction, mlir::Type elementType);
 

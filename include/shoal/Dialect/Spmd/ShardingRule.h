@@ -24,6 +24,8 @@ public:
   struct Factor {
     int64_t size = 1;
     std::optional<Reduction> reduction;
+    /// The op picks places along it by their numbers, as a lookup does the rows of its table.
+    bool isLookedUp = false;
   };
   struct Dimension {
     unsigned slot = 0;
@@ -42,7 +44,7 @@ public:
 
   /// Adds a factor that is the whole of each of these dimensions.
   void addFactor(llvm::ArrayRef<Dimension> dimensions,
-                 std::optional<Reduction> reduction = std::nullopt);
+                 std::optional<Reduction> reduction = std::nullopt, bool isLookedUp = false);
   /// Adds a parallel factor that is dimension `dim` of every slot that has dimensions.
   void addSharedDimension(int64_t dim);
   /// Adds a parallel factor that is the given part of a dimension in each slot.
@@ -52,8 +54,9 @@ public:
   bool hasReduction() const;
   bool reduces(Split split) const { return factors[split.factor].reduction.has_value(); }
 
-  /// The split that shards this slot so, if there is one.
-  std::optional<Split> findSplit(unsigned slot, Shard shard) const;
+  /// The split that shards this slot so, if there is one. Only a model axis gains from splitting a
+  /// factor that is looked up.
+  std::optional<Split> findSplit(unsigned slot, Shard shard, bool throughLookups = false) const;
   /// The placement of each slot under a split.
   llvm::SmallVector<Placement> getPlacements(Split split) const;
   /// The placement of each slot if these operands, one of `linearIn`, stay partial sums.
@@ -88,7 +91,7 @@ struct SplitTensor {
   llvm::ArrayRef<int64_t> globalShape;
   llvm::SmallVector<SplitDim, 1> splits;
 
-  const SplitDim *findSplit(int64_t dim) const;
+  llvm::SmallVector<SplitDim, 1> getSplits(int64_t dim) const;
   /// An offset or length along `dim`, in the local shard. It must be a multiple of the factor.
   int64_t toLocal(int64_t dim, int64_t length) const;
 };
@@ -96,16 +99,17 @@ struct SplitTensor {
 /// Turns indices into a shard into indices into the whole dimension. All are of type `index`.
 class ShardIndexer {
 public:
-  /// Asks for the rank's index at the builder's insertion point.
-  ShardIndexer(mlir::OpBuilder &builder, mlir::Location location, MeshAttr mesh, SplitDim split);
+  /// Takes all splits of one dimension. Asks for the rank's index at the insertion point.
+  ShardIndexer(mlir::OpBuilder &builder, mlir::Location location, MeshAttr mesh,
+               llvm::ArrayRef<SplitDim> splits);
 
   mlir::Value buildGlobalIndex(mlir::OpBuilder &builder, mlir::Value localIndex) const;
   /// An `i1` that is false in the padding.
   mlir::Value buildIsValid(mlir::OpBuilder &builder, mlir::Value localIndex) const;
 
 private:
-  SplitDim split;
-  mlir::Value rank;
+  llvm::SmallVector<SplitDim, 1> splits;
+  llvm::SmallVector<mlir::Value, 1> ranks;
 };
 
 /// What `combiner` does to its two scalars, if ranks can do the same to their partial results.

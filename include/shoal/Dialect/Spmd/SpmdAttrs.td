@@ -50,14 +50,20 @@ def Spmd_MeshAttr : Spmd_Attr<"Mesh", "mesh"> {
   let description = [{
     `#spmd.mesh<outer = 2, inner = 4>` is eight ranks, numbered row-major.
 
+    The last axis may be `shoal.chunk`, whose places each rank takes one after another. Then
+    `#spmd.mesh<data = 3, shoal.chunk = 3, 8 shards>` cuts whatever that axis
+    splits into 8 pieces, and sums along it follow one fixed tree.
+
     Constraints: there is at least one axis; names differ; sizes are positive; there are at most
-    2^20 ranks.
+    2^20 ranks; shards need chunks, and do not outnumber the places.
   }];
   let parameters = (ins ArrayRefParameter<"::mlir::StringAttr">:$names,
-                        ArrayRefParameter<"int64_t">:$sizes);
+                        ArrayRefParameter<"int64_t">:$sizes, "int64_t":$virtualShards);
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
     static constexpr int64_t maxRanks = 1 << 20;
+    static constexpr ::llvm::StringLiteral chunkAxisName = "shoal.chunk";
+    std::optional<unsigned> getChunkAxis() const;
     unsigned getNumAxes() const { return getSizes().size(); }
     int64_t getNumRanks() const;
     std::optional<unsigned> findAxis(::mlir::Attribute name) const;
@@ -86,11 +92,13 @@ def Spmd_LayoutAttr : Spmd_Attr<"Layout", "layout"> {
     | `partial(sum)`, or `avg`, `max`, `min`, `prod`, `umax`, `umin` | The value is that reduction of what the ranks hold. |
     | `?` | Left to the compiler. Only in a user's pin. |
 
-    Axes that shard the same dimension split it together, as one axis of their joint size would.
+    Axes with the same shard split it together, as one axis of their joint size would. Axes may
+    also split separate factors of one dimension, as `<shard(0, inner 8), shard(0, outer 4)>` does
+    the rows and tokens of 4 x 8.
 
     Constraints: there is one placement for each mesh axis; a sharded dimension exists, is not
-    empty, and is a multiple of outer x inner; axes that shard one dimension agree on outer and
-    inner; all partial axes have one reduction, which suits the element type.
+    empty, and is a multiple of outer x inner; axes that shard one dimension take the same factor or
+    separate ones; all partial axes have one reduction, which suits the element type.
   }];
   let parameters = (ins ArrayRefParameter<"::shoal::spmd::Placement">:$placements);
   let extraClassDeclaration = [{

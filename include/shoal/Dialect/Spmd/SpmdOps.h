@@ -23,6 +23,11 @@ constexpr llvm::StringLiteral placementAttrName = "spmd.placement";
 constexpr llvm::StringLiteral placementsAttrName = "spmd.placements";
 constexpr llvm::StringLiteral globalTypeAttrName = "spmd.global_type";
 constexpr llvm::StringLiteral partitionedAttrName = "spmd.partitioned";
+/// On a module whose results must not depend on its layout: the number of its virtual shards.
+constexpr llvm::StringLiteral reproducibleAttrName = "shoal.reproducible";
+
+/// Of the module that is or holds `op`, or 0.
+int64_t getVirtualShards(mlir::Operation *op);
 
 struct Network : mlir::SideEffects::Resource::Base<Network> {
   llvm::StringRef getName() final { return "Network"; }
@@ -37,6 +42,11 @@ mlir::ArrayAttr getAxisNames(MeshAttr mesh, llvm::ArrayRef<unsigned> axes);
 
 /// The number of ranks in each group of a verified op with these axes.
 int64_t getGroupSize(mlir::Operation *op, mlir::ArrayAttr axisNames);
+
+/// The runs into which `spmd.tree_reduce` cuts the chunks.
+inline int64_t countSubtrees(MeshAttr mesh) {
+  return mesh.getSizes().back() >> llvm::countr_zero<uint64_t>(mesh.getSizes().back());
+}
 
 namespace detail {
 llvm::LogicalResult canonicalizeCollective(CollectiveOpInterface op,

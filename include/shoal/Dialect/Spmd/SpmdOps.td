@@ -214,6 +214,20 @@ def Spmd_QuantizedAllGatherOp : Spmd_QuantizedOp<"quantized_all_gather", (ins), 
   let description = "Constraints: the shapes of `all_gather`.";
 }
 
+def Spmd_TreeReduceOp : Spmd_Op<"tree_reduce", [SameOperandsAndResultElementType,
+                                                MemoryEffects<[MemWrite<Spmd_Network>]>]> {
+  let summary = "Reduce aligned runs of a rank's chunks, each by a balanced tree";
+  let description = [{
+    The result has the total of each run along a new first dimension. A run is the largest power of
+    two that divides the number of chunks: of 6 chunks, the totals are 0 + 1, 2 + 3 and 4 + 5.
+
+    Constraints: the mesh has chunks; the result has an entry of the input's type for each run.
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$input, Spmd_Reduction:$reduction);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$reduction $input attr-dict `:` type($input) `->` type($result)";
+}
+
 def Spmd_WaitOp : Spmd_Op<"wait", [MemoryEffects<[MemWrite<Spmd_Network>]>]> {
   let summary = "Complete a collective that was started";
   let description = [{

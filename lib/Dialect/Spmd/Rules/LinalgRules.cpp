@@ -146,13 +146,14 @@ void describe(GenericOp op, ShardingRule &rule) {
   describeLinearity(op, rule);
 }
 
-const SplitDim *findLoopSplit(GenericOp op, unsigned loop, ArrayRef<SplitTensor> tensors) {
+SmallVector<SplitDim, 1> findLoopSplits(GenericOp op, unsigned loop,
+                                        ArrayRef<SplitTensor> tensors) {
   auto dimensions = findLoop(op.getIndexingMapsArray(), loop);
-  return dimensions.empty() ? nullptr
-                            : tensors[dimensions.front().slot].findSplit(dimensions.front().dim);
+  return dimensions.empty() ? SmallVector<SplitDim, 1>()
+                            : tensors[dimensions.front().slot].getSplits(dimensions.front().dim);
 }
 
-void offsetIndices(GenericOp op, unsigned loop, const SplitDim &split, OpBuilder &builder) {
+void offsetIndices(GenericOp op, unsigned loop, ArrayRef<SplitDim> splits, OpBuilder &builder) {
   SmallVector<linalg::IndexOp> indices;
   op.walk([&](linalg::IndexOp index) {
     if (index.getDim() == loop)
@@ -160,7 +161,7 @@ void offsetIndices(GenericOp op, unsigned loop, const SplitDim &split, OpBuilder
   });
   if (indices.empty())
     return;
-  ShardIndexer indexer(builder, op.getLoc(), getMesh(op), split);
+  ShardIndexer indexer(builder, op.getLoc(), getMesh(op), splits);
   for (linalg::IndexOp index : indices) {
     OpBuilder body(index);
     index.replaceAllUsesWith(
@@ -169,10 +170,10 @@ void offsetIndices(GenericOp op, unsigned loop, const SplitDim &split, OpBuilder
   }
 }
 
-void maskTerm(GenericOp op, unsigned loop, const SplitDim &split, OpBuilder &builder) {
+void maskTerm(GenericOp op, unsigned loop, ArrayRef<SplitDim> splits, OpBuilder &builder) {
   OpOperand *term = findReducedTerm(op);
   Location location = op.getLoc();
-  ShardIndexer indexer(builder, location, getMesh(op), split);
+  ShardIndexer indexer(builder, location, getMesh(op), splits);
   OpBuilder body(term->getOwner());
   Value isValid = indexer.buildIsValid(body, linalg::IndexOp::create(body, location, loop));
   Value identity = arith::ConstantOp::create(
@@ -184,13 +185,13 @@ void localize(GenericOp op, OpBuilder &builder, ArrayRef<SplitTensor> tensors) {
   AffineMap outputMap = op.getIndexingMapsArray().back();
 
   for (unsigned loop : llvm::seq(op.getNumLoops())) {
-    const SplitDim *split = findLoopSplit(op, loop, tensors);
-    if (!split)
+    SmallVector<SplitDim, 1> splits = findLoopSplits(op, loop, tensors);
+    if (splits.empty())
       continue;
-    offsetIndices(op, loop, *split, builder);
-    if (split->isPadded() && !outputMap.isFunctionOfDim(loop) &&
-        !isContraction(op, *findReducedTerm(op)))
-      maskTerm(op, loop, *split, builder);
+    offsetIndices(op, loop, splits, builder);
+    if (llvm::any_of(splits, std::mem_fn(&SplitDim::isPadded)) &&
+        !outputMap.isFunctionOfDim(loop) && !isContraction(op, *findReducedTerm(op)))
+      maskTerm(op, loop, splits, builder);
   }
 }
 

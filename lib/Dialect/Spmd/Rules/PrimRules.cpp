@@ -1,3 +1,4 @@
+#include "Lookups.h"
 #include "Rules.h"
 
 #include "shoal/Dialect/Prim/PrimOps.h"
@@ -83,6 +84,15 @@ std::optional<int64_t> findBatchingDim(Op op, int64_t indicesDim) {
   return std::nullopt;
 }
 
+/// The last dimension of which each index names a single place.
+template <typename Op>
+std::optional<int64_t> findLookedUpDim(Op op, ArrayRef<int64_t> singleDims) {
+  for (int64_t dim : llvm::reverse(op.getIndexedDims()))
+    if (llvm::is_contained(singleDims, dim))
+      return dim;
+  return std::nullopt;
+}
+
 void describeGather(prim::GatherOp op, ShardingRule &rule) {
   constexpr unsigned input = 0, indices = 1, result = 2;
   for (auto [indicesDim, resultDim] :
@@ -97,14 +107,23 @@ void describeGather(prim::GatherOp op, ShardingRule &rule) {
   for (auto [inputDim, resultDim] : llvm::zip(slicedDims, op.getOffsetDims()))
     rule.addFactor({{input, inputDim}, {result, resultDim}});
   rule.linearIn = {{input}};
+  // Each rank looks up the rows that it holds, and gives zeros for the others.
+  if (auto dim = findLookedUpDim(op, op.getCollapsedDims());
+      dim && suitsElementType(Reduction::Sum, op.getType().getElementType()))
+    rule.addFactor({{input, *dim}}, Reduction::Sum, /*isLookedUp=*/true);
+  rule.masksPadding = true;
 }
 
-void localizeGather(prim::GatherOp op, OpBuilder &, ArrayRef<SplitTensor> tensors) {
+void localizeGather(prim::GatherOp op, OpBuilder &builder, ArrayRef<SplitTensor> tensors) {
+  const SplitTensor &table = tensors.front();
   SmallVector<int64_t> sizes(op.getSliceSizes());
-  for (const SplitDim &split : tensors.front().splits)
-    if (!llvm::is_contained(op.getInputBatchingDims(), split.shard.dim))
-      sizes[split.shard.dim] = split.getLocalLength();
+  for (auto [dim, size] : llvm::enumerate(sizes))
+    if (!llvm::is_contained(op.getInputBatchingDims(), dim) &&
+        !llvm::is_contained(op.getCollapsedDims(), dim))
+      size = table.toLocal(dim, size);
   op.setSliceSizes(sizes);
+  if (auto dim = findLookedUpDim(op, op.getCollapsedDims()); dim && !table.getSplits(*dim).empty())
+    lookUpInShard(builder, op, *dim, table);
 }
 
 std::optional<Reduction> matchScatterBody(Block &body) {
@@ -147,6 +166,14 @@ void describeScatter(prim::ScatterOp op, ShardingRule &rule) {
   rule.accumulators = {0};
   if (reduction == Reduction::Sum)
     rule.linearIn = {{0, indices + 1}};
+  if (auto dim = findLookedUpDim(op, op.getInsertedDims()); dim && count == 1)
+    rule.addFactor({{0, *dim}, {rule.getResultSlot(), *dim}}, std::nullopt, /*isLookedUp=*/true);
+}
+
+void localizeScatter(prim::ScatterOp op, OpBuilder &builder, ArrayRef<SplitTensor> tensors) {
+  if (auto dim = findLookedUpDim(op, op.getInsertedDims());
+      dim && !tensors.front().getSplits(*dim).empty())
+    scatterIntoShard(builder, op, *dim, tensors.front());
 }
 
 void describeConvolution(ConvolutionOp op, ShardingRule &rule) {
@@ -195,7 +222,7 @@ void registerPrimRules(DialectRegistry &registry) {
     Model<ReverseOp, describeReverse>::attach(context);
     Model<PadOp, describePad, localizePad>::attach(context);
     Model<prim::GatherOp, describeGather, localizeGather>::attach(context);
-    Model<prim::ScatterOp, describeScatter>::attach(context);
+    Model<prim::ScatterOp, describeScatter, localizeScatter>::attach(context);
     Model<ConvolutionOp, describeConvolution>::attach(context);
     Model<AttentionOp, describeAttention<AttentionOp>>::attach(context);
     Model<AttentionGradOp, describeAttention<AttentionGradOp>>::attach(context);

@@ -16,33 +16,49 @@ static Value apply(OpBuilder &builder, Value value, int64_t constant) {
 }
 
 /// The index into size x inner, which passes its end in the padding.
-static Value buildInnerIndex(OpBuilder &builder, const SplitDim &split, Value rank, Value index) {
-  int64_t pieceLength = split.getPieceSize() * split.shard.inner;
-  if (split.shard.outer > 1)
+static Value buildInnerIndex(OpBuilder &builder, Shard shard, int64_t pieceSize, Value rank,
+                             Value index) {
+  int64_t pieceLength = pieceSize * shard.inner;
+  if (shard.outer > 1)
     index = apply<arith::RemUIOp>(builder, index, pieceLength);
   return arith::AddIOp::create(builder, index.getLoc(), index,
                                apply<arith::MulIOp>(builder, rank, pieceLength));
 }
 
-ShardIndexer::ShardIndexer(OpBuilder &builder, Location location, MeshAttr mesh, SplitDim split)
-    : split(std::move(split)),
-      rank(RankIndexOp::create(builder, location, getAxisNames(mesh, this->split.axes))) {}
+ShardIndexer::ShardIndexer(OpBuilder &builder, Location location, MeshAttr mesh,
+                           ArrayRef<SplitDim> splits)
+    : splits(splits) {
+  for (const SplitDim &split : splits)
+    ranks.push_back(RankIndexOp::create(builder, location, getAxisNames(mesh, split.axes)));
+}
 
+// From the fastest factor, so that all within the next one is whole.
 Value ShardIndexer::buildGlobalIndex(OpBuilder &builder, Value localIndex) const {
-  Value index = buildInnerIndex(builder, split, rank, localIndex);
-  if (split.shard.outer == 1)
-    return index;
-  Value outer =
-      apply<arith::DivUIOp>(builder, localIndex, split.getPieceSize() * split.shard.inner);
-  Value start = apply<arith::MulIOp>(builder, outer, split.size * split.shard.inner);
-  return arith::AddIOp::create(builder, index.getLoc(), start, index);
+  Value index = localIndex;
+  for (auto [split, rank] : llvm::reverse(llvm::zip(splits, ranks))) {
+    Value global = buildInnerIndex(builder, split.shard, split.pieceSize, rank, index);
+    if (split.shard.outer > 1) {
+      Value outer = apply<arith::DivUIOp>(builder, index, split.pieceSize * split.shard.inner);
+      Value start = apply<arith::MulIOp>(builder, outer, split.size * split.shard.inner);
+      global = arith::AddIOp::create(builder, index.getLoc(), start, global);
+    }
+    index = global;
+  }
+  return index;
 }
 
 Value ShardIndexer::buildIsValid(OpBuilder &builder, Value localIndex) const {
   Location location = localIndex.getLoc();
-  Value index = buildInnerIndex(builder, split, rank, localIndex);
-  Value end = arith::ConstantIndexOp::create(builder, location, split.size * split.shard.inner);
-  return arith::CmpIOp::create(builder, location, arith::CmpIPredicate::slt, index, end);
+  Value isValid;
+  for (auto [split, rank] : llvm::zip(splits, ranks)) {
+    Shard local = getLocalShard(split, splits);
+    Value index = buildInnerIndex(builder, local, split.pieceSize, rank, localIndex);
+    Value end = arith::ConstantIndexOp::create(builder, location, split.size * local.inner);
+    Value isWithin =
+        arith::CmpIOp::create(builder, location, arith::CmpIPredicate::slt, index, end);
+    isValid = isValid ? arith::AndIOp::create(builder, location, isValid, isWithin) : isWithin;
+  }
+  return isValid;
 }
 
 } // namespace shoal::spmd

@@ -33,7 +33,8 @@ Value ShardingRule::getValue(unsigned slot) const {
                                      : op->getResult(slot - op->getNumOperands());
 }
 
-void ShardingRule::addFactor(ArrayRef<Dimension> dimensions, std::optional<Reduction> reduction) {
+void ShardingRule::addFactor(ArrayRef<Dimension> dimensions, std::optional<Reduction> reduction,
+                             bool isLookedUp) {
   int64_t size = getShape(getValue(dimensions.front().slot))[dimensions.front().dim];
   if (size == 0 || llvm::any_of(dimensions, [&](Dimension dimension) {
         return getShape(getValue(dimension.slot))[dimension.dim] != size;
@@ -41,7 +42,7 @@ void ShardingRule::addFactor(ArrayRef<Dimension> dimensions, std::optional<Reduc
     return;
   for (auto [slot, dim] : dimensions)
     uses.push_back({unsigned(factors.size()), slot, Shard{dim}});
-  factors.push_back({size, reduction});
+  factors.push_back({size, reduction, isLookedUp});
 }
 
 void ShardingRule::addSharedDimension(int64_t dim) {
@@ -60,13 +61,16 @@ void ShardingRule::addPartialFactor(ArrayRef<std::pair<unsigned, Shard>> parts) 
 }
 
 bool ShardingRule::hasReduction() const {
-  return llvm::any_of(factors, [](const Factor &factor) { return factor.reduction.has_value(); });
+  return llvm::any_of(factors,
+                      [](const Factor &factor) { return factor.reduction && !factor.isLookedUp; });
 }
 
-std::optional<Split> ShardingRule::findSplit(unsigned slot, Shard shard) const {
+std::optional<Split> ShardingRule::findSplit(unsigned slot, Shard shard,
+                                             bool throughLookups) const {
   for (const Use &use : uses)
     if (use.slot == slot && use.part.dim == shard.dim && shard.outer % use.part.outer == 0 &&
-        shard.inner % use.part.inner == 0)
+        shard.inner % use.part.inner == 0 &&
+        (!factors[use.factor].isLookedUp || (throughLookups && shard.outer == 1)))
       return Split{use.factor, shard.outer / use.part.outer, shard.inner / use.part.inner};
   return std::nullopt;
 }
@@ -93,14 +97,14 @@ SmallVector<Placement> ShardingRule::getPartialPlacements(ArrayRef<unsigned> ope
   return placements;
 }
 
-const SplitDim *SplitTensor::findSplit(int64_t dim) const {
-  const auto *found = llvm::find_if(splits, [&](const SplitDim &s) { return s.shard.dim == dim; });
-  return found == splits.end() ? nullptr : found;
+SmallVector<SplitDim, 1> SplitTensor::getSplits(int64_t dim) const {
+  return llvm::filter_to_vector<1>(splits, [&](const SplitDim &s) { return s.shard.dim == dim; });
 }
 
 int64_t SplitTensor::toLocal(int64_t dim, int64_t length) const {
-  const SplitDim *split = findSplit(dim);
-  return split ? length / split->size * split->getPieceSize() : length;
+  for (const SplitDim &split : getSplits(dim))
+    length = length / split.size * split.pieceSize;
+  return length;
 }
 
 static std::optional<Reduction> getKind(Operation *combiner) {

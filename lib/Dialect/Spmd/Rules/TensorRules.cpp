@@ -25,8 +25,7 @@ void describeSlice(Op op, ShardingRule &rule, unsigned wholeSlot, RankedTensorTy
 template <typename Op>
 void localizeSlice(Op op, OpBuilder &, ArrayRef<SplitTensor> tensors) {
   SmallVector<int64_t> offsets(op.getStaticOffsets()), sizes(op.getStaticSizes());
-  for (const SplitDim &split : tensors.front().splits) {
-    int64_t dim = split.shard.dim;
+  for (size_t dim : llvm::seq(sizes.size())) {
     offsets[dim] = tensors.front().toLocal(dim, offsets[dim]);
     sizes[dim] = tensors.front().toLocal(dim, sizes[dim]);
   }

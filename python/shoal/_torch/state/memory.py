@@ -129,6 +129,11 @@ class TorchGpus:
     def allocate(self, device: int, size_bytes: int) -> _native.View:
         return view_of(torch.empty(size_bytes, dtype=torch.uint8, device=torch_device(device)))
 
+    def usable_bytes(self, device: int, free_bytes: int) -> int:
+        return free_bytes + (
+            torch.cuda.memory_reserved(device) if torch.cuda.is_initialized() else 0
+        )
+
     def stream(self, device: int) -> int:
         handle: int = torch.cuda.current_stream(device).cuda_stream
         return handle

@@ -44,6 +44,8 @@ struct TrainingPosition {
   std::string objects;
   /// Tells a run from others of the same step. One that resumes keeps it.
   std::string run;
+  /// Of a reproducible run, or 0. A save takes it from the program.
+  int64_t virtualShards = 0;
 };
 
 /// The runs whose checkpoint a save may replace. With none, any will do.
@@ -120,6 +122,13 @@ public:
   /// Whether a started save has yet to end. All processes give the same answer.
   virtual bool isBusy() const = 0;
 };
+
+/// A hash of the state's names, types and bits, as 16 hexadecimal digits. It does not depend on the
+/// layout. Fails if ranks that should hold the same bits do not, and names them. Every process of
+/// the job calls this.
+Result<std::string> fingerprintState(const Signature &signature,
+                                     const CheckpointSaver::ShardReader &reader, Job &job);
+Result<std::string> fingerprintState(Executor &executor, Job &job);
 
 struct ExportOptions {
   /// A larger model is written as several files and an index, as Hugging Face does.

@@ -2,46 +2,26 @@
 #ifndef SHOAL_RUNTIME_COMPILEREQUEST_H
 #define SHOAL_RUNTIME_COMPILEREQUEST_H
 
+#include "shoal/runtime/CompileOptions.h"
 #include "shoal/runtime/Program.h"
 #include "shoal/runtime/Status.h"
 
 #include <functional>
-#include <map>
 #include <span>
 
 namespace shoal::runtime {
 
-/// What the command line asks of the compiler. What is unset is left to the file, or inferred.
+/// What the command line asks of the compiler.
 struct CompileRequest {
   /// A file, or "-" for standard input, which is the same text in every request of a run.
   std::string path;
-  std::optional<std::string> function;
-  /// Positive. If both are set, the sizes of the mesh's axes (outer first) multiply to `ranks`.
-  std::optional<int64_t> ranks;
-  std::optional<std::vector<int64_t>> mesh;
-  /// default, ddp, zero1, zero2, fsdp, hsdp or auto.
-  std::optional<std::string> strategy;
-  /// From argument to batch dimension. Neither is negative; either may be out of range.
-  std::optional<std::map<int64_t, int64_t>> batchArguments;
-  /// From argument to the result that replaces it. Empty for `--state none`.
-  std::optional<std::map<int64_t, int64_t>> state;
-  std::optional<int64_t> memoryBudgetBytes;
-  std::optional<int64_t> bucketBytes;
-  bool overlap = true;
-  bool secondaryShards = false;
-  /// "gradients=int4,weights=int8", unchecked, or empty for an exact plan.
-  std::string quantize;
-  bool errorFeedback = false;
-  std::optional<double> feedbackDecay;
-  std::optional<int64_t> feedbackReset;
-  /// As `findMachine` takes it.
-  std::string machine;
+  AnalysisOptions analysis;
+  PlanOptions plan;
   bool wantHtml = false;
-  std::string target = "cpu";
   /// If not, a program that is only a plan will do.
   bool wantCode = true;
-  /// Asks for the reference of --check: the same step, with the same state, on one rank. Ranks,
-  /// mesh, strategy and budget are then unset.
+  /// Asks for the reference of --check: the same step, with the same state, on one rank. The plan
+  /// then has its defaults.
   bool oneRank = false;
 };
 

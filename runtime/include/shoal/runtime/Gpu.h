@@ -38,6 +38,7 @@ public:
   virtual Result<int64_t> currentDevice() const = 0;
   /// The newest target that every GPU here runs.
   virtual Result<std::string> nativeTarget() const = 0;
+  virtual Result<int64_t> freeBytes(int64_t device) const = 0;
   virtual Result<std::shared_ptr<Device>> openDevice(int64_t index) const = 0;
 
   /// As createCpuTeam. If any two ranks share a GPU, all exchange through host memory instead of
@@ -60,6 +61,10 @@ public:
 /// Fails, in one line, unless there is a module, a driver and a GPU. The module is never unloaded.
 /// The environment variable SHOAL_CUDA_MODULE names a file to load in place of the usual one.
 Result<const GpuModule *> loadGpuModule();
+
+/// What each of a process's ranks may plan for, if each GPU has so much free. It leaves room for
+/// the libraries, and is rounded so that small changes do not change the plan.
+Result<int64_t> plannableBytes(int64_t freeBytes, int64_t ranks);
 
 /// Writes a warning to standard error.
 void printRemark(const std::string &line);

@@ -28,6 +28,11 @@ struct Prediction {
 
 Prediction predict(const Program &program, const Machine &machine);
 
+/// Of one instruction by itself.
+double kernelSeconds(double trafficBytes, const Machine &machine);
+double callSeconds(const LibraryCall &op, const Machine &machine);
+double sendSeconds(const Collective &op, const std::vector<MeshAxis> &mesh, const Machine &machine);
+
 } // namespace shoal::runtime
 
 #endif // SHOAL_RUNTIME_PREDICTION_H

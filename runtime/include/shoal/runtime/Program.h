@@ -37,7 +37,8 @@ struct MeshAxis {
 
 /// One split dimension of a tensor. The dimension is outer x size x inner, and `size` is dealt to
 /// the ranks along `axes` (ascending; the first is slowest) in pieces of ceil(size / ranks). Every
-/// rank holds a full piece; what lies past `size` is padding, and may hold anything.
+/// rank holds a full piece; what lies past `size` is padding, and may hold anything. Splits of one
+/// dimension take separate factors of it, and are listed from the slowest.
 struct Split {
   int64_t dim = 0;
   int64_t outer = 1;
@@ -246,6 +247,11 @@ struct Program {
   /// empty in a program that is only a plan.
   std::vector<uint8_t> code;
   Block step;
+  /// For reports: the chunks in which a rank runs its batch, and the products that it repeats to
+  /// save memory.
+  int64_t microBatches = 1, recomputedFlops = 0;
+  /// If not 0, the results must not depend on the number of threads either.
+  int64_t virtualShards = 0;
 };
 
 } // namespace shoal::runtime
