@@ -1,11 +1,12 @@
 """Measure how planning scales, and how well plans predict a run's memory and time."""
 
 import argparse
+import contextlib
+import itertools
 import json
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from typing import Any
 
 TOOLS = Path(__file__).resolve().parents[1] / "build/bin"
 MIB = 2**20
+BUDGETS = 1235, 1120, 1090
+STRATEGIES, MESHES = ("ddp", "zero1", "fsdp"), ("4", "data=2,model=2", "model=4")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ def measure(step: Path, ranks: int, strategy: str, *flags: object) -> Measuremen
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
-            sys.exit(f"failed: {' '.join(command)}")
+            raise subprocess.CalledProcessError(status, command)
         return Measurement(json.loads(Path(report.name).read_text()), usage.ru_maxrss * 1024)
 
 
@@ -74,18 +77,49 @@ def times(folder: Path) -> None:
     with tempfile.NamedTemporaryFile(suffix=".json") as profile:
         subprocess.run([TOOLS / "shoal-bench", "profile", profile.name], check=True)
         flags: list[object] = ["--machine", profile.name, "--random-inputs", 0, "--steps", 5]
-        print_heading("Strategy, 2 ranks", "Peak of a rank", "Predicted step", "Measured step")
-        runs = {name: measure(step, 2, name, *flags) for name in ("ddp", "zero1", "fsdp", "auto")}
-        budget = (peak_of(runs["fsdp"]) + peak_of(runs["zero1"])) // 2
-        tight = measure(step, 2, "auto", *flags, "--memory-budget", budget)
-    for name, run in (runs | {f"auto, {budget / MIB:,.0f} MiB": tight}).items():
-        predicted = run.report["predicted_step_seconds"]
-        measured = statistics.median(run.report["step_seconds"][1:])
-        print_row(name, f"{peak_of(run) / MIB:,.0f} MiB", f"{predicted:.2f} s", f"{measured:.2f} s")
+        print_heading("2 ranks", "Planned peak", "Resident", "Predicted step", "Measured step")
+        # What the process takes by itself.
+        tiny = measure(folder / "gpt_depth_12.mlir", 2, "fsdp", *flags)
+        idle_bytes = tiny.resident_bytes - 2 * peak_of(tiny)
+        plans = ["ddp", "zero1", "fsdp", "auto", "fsdp --micro-batches 2", "zero1 --reproducible 4"]
+        plans += ["ddp --mesh model=2", *(f"auto --memory-budget {size}MiB" for size in BUDGETS)]
+        for plan in plans:
+            run = measure(step, 2, plan.split()[0], *plan.split()[1:], *flags)
+            taken = (run.resident_bytes - idle_bytes) / 2
+            predicted = run.report["predicted_step_seconds"]
+            measured = statistics.median(run.report["step_seconds"][1:])
+            sizes = (f"{size / MIB:,.0f} MiB" for size in (peak_of(run), taken))
+            print_row(f"`{plan}`", *sizes, f"{predicted:.2f} s", f"{measured:.2f} s")
+
+
+def search(folder: Path) -> None:
+    """`auto` beside each plan that flags can force, which `auto` too may then recompute in."""
+    step = folder / "gpt_depth_12.mlir"
+    print_heading("Machine", "Budget", "`auto`", "The best of all", "Plans")
+    for machine in ("cpu", "h100", "ethernet"):
+        flags: list[object] = ["--machine", machine, "--compile-only"]
+        most = peak_of(measure(step, 4, "ddp", *flags))
+        for share in (1.0, 0.6, 0.4):
+            budget: list[object] = ["--memory-budget", int(share * most)]
+            seconds = []
+            for strategy, mesh, count in itertools.product(STRATEGIES, MESHES, (1, 2)):
+                with tempfile.NamedTemporaryFile("w", suffix=".mlir") as forced:
+                    mark = f'{{shoal.strategy = "{strategy}", tf.aliasing'
+                    print(step.read_text().replace("{tf.aliasing", mark), file=forced, flush=True)
+                    more = [*flags, *budget, "--mesh", mesh, "--micro-batches", count]
+                    with contextlib.suppress(subprocess.CalledProcessError):
+                        seconds.append(predict(Path(forced.name), *more))
+            chosen, best = predict(step, *flags, *budget), min(seconds)
+            times = (f"{1e3 * each:.3f} ms" for each in (chosen, best))
+            print_row(machine, f"{share:.0%} of `ddp`", *times, len(seconds))
+
+
+def predict(step: Path, *flags: object) -> float:
+    return float(measure(step, 4, "auto", *flags).report["predicted_step_seconds"])
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (planning, memory, times)}
+    parts = {part.__name__: part for part in (planning, memory, times, search)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where make_steps.py wrote the steps")
     parser.add_argument("--only", choices=parts)

@@ -12,13 +12,19 @@ using namespace mlir;
 
 namespace shoal {
 
-/// Ops lose their roles on the way down, but keep their locations.
-static DenseMap<Location, Role> findRolesByLocation(ModuleOp module) {
+/// Ops lose their roles on the way down, but keep their locations. A gradient may have the source
+/// line of its forward op, so it gets a location of its own around that.
+static DenseMap<Location, Role> markRolesByLocation(ModuleOp module) {
   DenseMap<Location, Role> roles;
-  for (auto step : module.getOps<func::FuncOp>())
-    for (Operation *op : listOps(step.front()))
-      if (op->getNumResults() > 0 && getRole(op->getResult(0)) != Role::Other)
-        roles[op->getLoc()] = getRole(op->getResult(0));
+  for (auto step : module.getOps<func::FuncOp>()) {
+    for (Operation *op : listOps(step.front())) {
+      Role role = op->getNumResults() > 0 ? getRole(op->getResult(0)) : Role::Other;
+      if (role == Role::Gradient)
+        op->setLoc(FusedLoc::get(op->getContext(), op->getLoc(), UnitAttr::get(op->getContext())));
+      if (role != Role::Other)
+        roles[op->getLoc()] = role;
+    }
+  }
   return roles;
 }
 
@@ -85,7 +91,7 @@ LogicalResult runPipeline(ModuleOp module, function_ref<void(OpPassManager &)> b
 
 FailureOr<LoweredStep> lowerStep(ModuleOp module, const PlanOptions &options,
                                  LoweringOptions lowering) {
-  DenseMap<Location, Role> roles = findRolesByLocation(module);
+  DenseMap<Location, Role> roles = markRolesByLocation(module);
   auto distribute = [&](OpPassManager &manager) { buildDistributionPipeline(manager, options); };
   if (failed(runPipeline(module, distribute)) || failed(expandForeignOps(module)) ||
       failed(verify(module)))

@@ -91,6 +91,17 @@ def test_a_random_program_gives_it_exactly_and_in_step(shoal: Shoal, seed: int) 
 
 
 @pytest.mark.parametrize("seed", SEEDS[::5])
+def test_a_random_program_gives_it_on_gpus(gpu: Shoal, seed: int) -> None:
+    program = make_program(seed)
+    text, options = divide(program, seed)
+    flags = [word for name, value in options.items() for word in (f"--{name}", value)]
+    path, flags = gpu.text_file(text), [*name_axes(flags, seed), "--target=sm_80"]
+    flags += [*vary(gpu, path, flags, seed), "--backend=nccl", "--steps=2"]
+    run = gpu.run(path, *flags, "--inputs", gpu.tensor_file(program.inputs))
+    assert_close(run.results, program.evaluate(steps=2), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::5])
 def test_printed_ir_parses_back_and_runs(shoal: Shoal, seed: int) -> None:
     program = make_program(seed)
     text, options = divide(program, seed)

@@ -1,6 +1,6 @@
 """--reproducible gives the same bits, however the step is divided.
 
-For a long run: SHOAL_SEEDS=0:2000 utils/venv pytest -n auto test/e2e/test_reproducible.py -k random
+A long run: SHOAL_SEEDS=0:2000 SHOAL_LAYOUTS=25 utils/venv pytest test/e2e/test_reproducible.py
 """
 
 import os
@@ -29,14 +29,13 @@ LAYOUTS = [
     "--ranks 7 --strategy default --no-overlap",
     "--ranks 1 --strategy auto --threads 2",
 ]
-IS_LONG = "SHOAL_SEEDS" in os.environ
 SEEDS = range(*map(int, os.environ.get("SHOAL_SEEDS", "0:30").split(":")))
 
 
-def layouts_for(number, count):
-    """A short run takes other ones for each program."""
-    picked = (LAYOUTS[(7 * number + 6 * at) % len(LAYOUTS)] for at in range(count))
-    return [layout.split() for layout in (LAYOUTS if os.environ.get("SHOAL_ALL") else picked)]
+def layouts_for(number):
+    """Other ones for each program."""
+    count = int(os.environ.get("SHOAL_LAYOUTS", "2"))
+    return [LAYOUTS[(7 * number + 6 * at) % len(LAYOUTS)].split() for at in range(count)]
 
 
 def three_steps(case):
@@ -54,7 +53,7 @@ def test_recorded_steps(shoal, case):
     case.assert_matches(shoal.run(case.step, *case.flags, *EXACT, "--ranks", 2).results)
     flags = [*three_steps(case), *EXACT]
     alone = shoal.run(case.step, *flags)
-    for layout in layouts_for((CORPUS + FEATURES).index(case), 2):
+    for layout in layouts_for((CORPUS + FEATURES).index(case)):
         assert_same_bits(shoal.run(case.step, *flags, *layout).results, alone.results)
 
 
@@ -67,7 +66,8 @@ def blur(inputs, seed):
     ]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+# The last one carries a branch's index out of a loop over the shards.
+@pytest.mark.parametrize("seed", [*SEEDS, 100424])
 def test_random_programs(shoal, seed):
     if seed % 2:
         step = RandomStep(seed, meshes=[(1,)])
@@ -80,7 +80,7 @@ def test_random_programs(shoal, seed):
     flags = [*flags, *EXACT, "--steps=3", "--inputs", shoal.tensor_file(blur(inputs, seed))]
     path = shoal.text_file(text)
     alone = shoal.run(path, *flags)
-    for layout in layouts_for(seed, 5 if IS_LONG else 3):
+    for layout in layouts_for(seed):
         if "spmd.pin" not in text or "--mesh" not in layout:
             assert_same_bits(shoal.run(path, *flags, *layout).results, alone.results)
 

@@ -187,7 +187,11 @@ private:
 
   void assignResults(arith::ConstantOp op) {
     plan.places[op] = {};
-    if (llvm::all_of(op->getUsers(), llvm::IsaPred<scf::ForOp>) && op.getType().isIndex())
+    auto isBound = [](OpOperand &use) {
+      auto loop = dyn_cast<scf::ForOp>(use.getOwner());
+      return loop && use.getOperandNumber() < loop.getNumControlOperands();
+    };
+    if (llvm::all_of(op->getUses(), isBound) && op.getType().isIndex())
       return;
     auto [entry, isNew] = constantOffsets.try_emplace(op.getValue());
     if (isNew) {
