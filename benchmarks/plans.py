@@ -14,7 +14,7 @@ from typing import Any
 
 TOOLS = Path(__file__).resolve().parents[1] / "build/bin"
 MIB = 2**20
-BUDGETS = 1235, 1120, 1090
+BUDGETS = 1235, 1050, 950
 STRATEGIES, MESHES = ("ddp", "zero1", "fsdp"), ("4", "data=2,model=2", "model=4")
 
 
@@ -92,14 +92,14 @@ def times(folder: Path) -> None:
             print_row(f"`{plan}`", *sizes, f"{predicted:.2f} s", f"{measured:.2f} s")
 
 
-def search(folder: Path) -> None:
+def search(_: Path) -> None:
     """`auto` beside each plan that flags can force, which `auto` too may then recompute in."""
-    step = folder / "gpt_depth_12.mlir"
+    step = TOOLS.parents[1] / "test/e2e/corpus/gpt_tiny/step.mlir"
     print_heading("Machine", "Budget", "`auto`", "The best of all", "Plans")
-    for machine in ("cpu", "h100", "ethernet"):
+    for machine in ("cpu", "h100"):
         flags: list[object] = ["--machine", machine, "--compile-only"]
         most = peak_of(measure(step, 4, "ddp", *flags))
-        for share in (1.0, 0.6, 0.4):
+        for share in (1.0, 0.6, 0.45):
             budget: list[object] = ["--memory-budget", int(share * most)]
             seconds = []
             for strategy, mesh, count in itertools.product(STRATEGIES, MESHES, (1, 2)):

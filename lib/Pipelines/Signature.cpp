@@ -3,6 +3,7 @@
 #include "shoal/Analysis/Step.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/Support/JSON.h"
 
 using namespace mlir;
 using shoal::runtime::ElementType;
@@ -56,7 +57,8 @@ static FailureOr<runtime::TensorInfo> describe(DictionaryAttr attributes, spmd::
                    << "replicas";
   runtime::TensorInfo tensor;
   if (auto name = attributes.getAs<StringAttr>(nameAttrName))
-    tensor.name = name.str();
+    // Checkpoints and reports hold it as JSON.
+    tensor.name = llvm::json::isUTF8(name) ? name.str() : llvm::json::fixUTF8(name);
   tensor.type = *elementType;
   tensor.globalShape = type.getShape().vec();
   for (const spmd::SplitDim &split : spmd::getSplitDims(type.getShape(), layout, mesh))

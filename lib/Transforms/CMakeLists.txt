@@ -32,6 +32,5 @@ shoal_library(ShoalTransforms
   Strategy/ModelAxis.cpp
   Strategy/SelectStrategy.cpp
   Strategy/Strategy.cpp
-  TensorBuilder.cpp
   WidenPartialSums.cpp
   LINK ShoalAnalysis ShoalProgram)

@@ -75,4 +75,26 @@ void BoundaryAttributes::apply() {
     step.setAllArgAttrs(dictionaries);
 }
 
+Value combine(ImplicitLocOpBuilder &builder, spmd::Reduction reduction, Value first, Value second) {
+  using Kind = arith::AtomicRMWKind;
+  auto apply = [&](Kind ofFloats, Kind ofIntegers) {
+    return arith::getReductionOp(isa<FloatType>(first.getType()) ? ofFloats : ofIntegers, builder,
+                                 builder.getLoc(), first, second);
+  };
+  switch (reduction) {
+  case spmd::Reduction::Max:
+    return apply(Kind::maximumf, Kind::maxs);
+  case spmd::Reduction::Min:
+    return apply(Kind::minimumf, Kind::mins);
+  case spmd::Reduction::UnsignedMax:
+    return apply(Kind::maximumf, Kind::maxu);
+  case spmd::Reduction::UnsignedMin:
+    return apply(Kind::minimumf, Kind::minu);
+  case spmd::Reduction::Prod:
+    return apply(Kind::mulf, Kind::muli);
+  default:
+    return apply(Kind::addf, Kind::addi);
+  }
+}
+
 } // namespace shoal

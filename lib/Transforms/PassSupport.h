@@ -55,6 +55,10 @@ private:
 
 inline mlir::Operation *getReturn(mlir::func::FuncOp step) { return step.front().getTerminator(); }
 
+/// Of two scalars.
+mlir::Value combine(mlir::ImplicitLocOpBuilder &builder, spmd::Reduction reduction,
+                    mlir::Value first, mlir::Value second);
+
 } // namespace shoal
 
 #endif // SHOAL_LIB_TRANSFORMS_PASSSUPPORT_H

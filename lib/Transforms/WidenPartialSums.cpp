@@ -1,7 +1,7 @@
 #include "WidenPartialSums.h"
 
 #include "PassSupport.h"
-#include "TensorBuilder.h"
+#include "shoal/Dialect/Prim/TensorBuilder.h"
 
 #include "shoal/Analysis/PartialSums.h"
 

@@ -166,7 +166,7 @@ private:
                              "one for each list, or drop it first");
     std::vector<Groups> errors;
     for (const Hop &hop : hops) {
-      SHOAL_LET(groups, allocateGroups(hop.pieces, quant::errorBits));
+      SHOAL_LET(groups, allocateGroups(hop.pieces, CodeFormat::errorBits));
       errors.push_back(groups);
     }
     feedback->hops = std::move(errors);

@@ -5,7 +5,6 @@
 
 #include "shoal/runtime/Quantization.h"
 
-#include <cfloat>
 #include <cstring>
 
 #ifdef __CUDACC__
@@ -60,14 +59,14 @@ struct Encoder {
 
 class Codec {
 public:
-  SHOAL_INLINE explicit Codec(int32_t bits, int32_t chosenLevels = 0)
-      : highest((1 << (bits - 1)) - 1),
-        levels(static_cast<float>(chosenLevels ? chosenLevels : highest)), step(1 / levels) {}
+  SHOAL_INLINE explicit Codec(const CodeFormat &format)
+      : highest(format.highestCode()), levels(format.peakCode()), step(1 / levels) {}
 
   /// If the peak is not finite, each scaled value is 0 or NaN, and so each code is 0.
   SHOAL_INLINE Encoder encoder(float peak) const {
-    return isFinite(peak) ? Encoder{smaller(levels / peak, FLT_MAX), -highest - 1, highest}
-                          : Encoder{0, 0, 0};
+    return isFinite(peak)
+               ? Encoder{smaller(levels / peak, CodeFormat::maxGain), -highest - 1, highest}
+               : Encoder{0, 0, 0};
   }
 
   SHOAL_INLINE float decode(int32_t code, float peak) const {
@@ -78,8 +77,6 @@ private:
   int32_t highest;
   float levels, step;
 };
-
-constexpr int32_t errorBits = 8;
 
 /// A peak of 0 means that the group's codes need not be read. Rescaling may have made one overflow.
 SHOAL_INLINE float errorPeakOf(const Quantization &how, int64_t group) {

@@ -339,3 +339,14 @@ def test_groups(shoal: Shoal) -> None:
     assert "data groups: [[0, 2], [1, 3], [4, 6], [5, 7], [8, 10]," in printed
     assert "pipeline groups: [[0, 4, 8, 12], [1, 5, 9, 13]," in printed
     assert "16" in shoal.error("groups", "--world", 16, "--tp", 3, tool="shoal-ckpt")
+
+
+def test_a_name_that_is_not_utf8_resumes(shoal):
+    step = shoal.text_file(r"""func.func @main(%w: tensor<4xf32> {shoal.name = "caf\E9"}) -> tensor<4xf32> {
+      %new = stablehlo.add %w, %w : tensor<4xf32>
+      return %new : tensor<4xf32>
+    }""")
+    folder = shoal.folder / "saved"
+    [first] = shoal.run(step, "--random-inputs=1", "--save", folder).results
+    [second] = shoal.run(step, "--resume", folder).results
+    assert (second == 2 * first).all()

@@ -11,6 +11,7 @@ RUNTIME = ROOT / "runtime"
 SHARED_WITH_THE_COMPILER = {
     *(
         "AttentionPlan",
+        "CodeFormat",
         "CompileOptions",
         "CompileRequest",
         "HostTwin",

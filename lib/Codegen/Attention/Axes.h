@@ -37,11 +37,11 @@ private:
 };
 
 /// Writes generics over the axes of their inputs, which must all have some.
-class AxisBuilder : public Rewriter {
+class AxisBuilder : public TensorBuilder {
 public:
   using Body = function_ref<Value(ValueRange)>;
 
-  AxisBuilder(AxisSpace &space, Operation *place) : Rewriter(place), space(space) {}
+  AxisBuilder(AxisSpace &space, Operation *place) : TensorBuilder(place), space(space) {}
 
   Element compute(const Axes &axes, Type type, ArrayRef<Element> inputs, Body body);
   Element reduce(arith::AtomicRMWKind kind, const Axes &kept, const Axes &reduced, Type type,

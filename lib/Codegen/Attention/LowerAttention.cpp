@@ -129,7 +129,7 @@ private:
   }
 
   Operation *op;
-  Rewriter rewriter;
+  TensorBuilder rewriter;
   bool isFixed;
   IndexSpace space;
   Index point;
@@ -165,7 +165,7 @@ struct LowerAttentionPass : impl::LowerAttentionPassBase<LowerAttentionPass> {
       return;
     AffineMap map = copy.getMatchingIndexingMap(others[0]);
     for (OpOperand *use : map.isPermutation() ? ArrayRef(saved) : ArrayRef<OpOperand *>())
-      use->set(Rewriter(use->getOwner())
+      use->set(TensorBuilder(use->getOwner())
                    .copy(copy.getResult(0), inversePermutation(map), shapeOf(op.getOutput()),
                          elementTypeOf(op.getOutput())));
   }

@@ -127,7 +127,7 @@ struct FusePass : impl::FusePassBase<FusePass> {
       if (!kernel)
         kernel =
             outline.createFunction(functionBuilder, "kernel" + std::to_string(kernels.size() - 1));
-      Rewriter rewriter(group.place);
+      TensorBuilder rewriter(group.place);
       auto call = func::CallOp::create(rewriter, kernel, outline.getArguments());
       for (auto [before, after] : llvm::zip(group.results, call.getResults()))
         replacements.push_back({before, after});

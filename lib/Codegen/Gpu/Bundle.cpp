@@ -99,7 +99,7 @@ private:
       llvm::append_range(operands, call.getOperands());
       llvm::append_range(results, call.getResults());
     }
-    Rewriter rewriter(bundle.place);
+    TensorBuilder rewriter(bundle.place);
     func::CallOp model = bundle.calls.front();
     func::FuncOp &function = functions[{model.getCalleeAttr(), bundle.calls.size()}];
     if (!function)

@@ -133,7 +133,7 @@ private:
   Type resultType() { return elementTypeOf(last.getResult(0)); }
 
   linalg::GenericOp last;
-  Rewriter rewriter;
+  TensorBuilder rewriter;
   IndexSpace space;
   Index point;
 };

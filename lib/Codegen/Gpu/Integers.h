@@ -7,11 +7,11 @@ namespace shoal::codegen::gpu {
 
 /// A signed integer in the body of a generic, with operators that create ops.
 struct Integer {
-  Rewriter *rewriter;
+  TensorBuilder *rewriter;
   Value value;
 
   /// The coordinate along one of the generic's loops.
-  static Integer loop(Rewriter &rewriter, int64_t dim) {
+  static Integer loop(TensorBuilder &rewriter, int64_t dim) {
     return {&rewriter, linalg::IndexOp::create(rewriter, dim)};
   }
 

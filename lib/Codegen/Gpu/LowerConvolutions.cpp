@@ -245,7 +245,7 @@ private:
   }
 
   prim::ConvolutionOp op;
-  Rewriter rewriter;
+  TensorBuilder rewriter;
   View input, filter;
   Shape resultDims, resultSizes;
   Type type;

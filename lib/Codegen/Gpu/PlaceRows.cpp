@@ -42,7 +42,7 @@ struct GpuPlaceRowsPass : impl::GpuPlaceRowsPassBase<GpuPlaceRowsPass> {
       func::FuncOp callee = call ? extended.lookup(call.getCalleeAttr().getAttr()) : nullptr;
       if (!callee)
         return;
-      Rewriter rewriter(op);
+      TensorBuilder rewriter(op);
       auto longer = func::CallOp::create(rewriter, callee, op->getOperands());
       replaceOp(op, longer.getResults().take_front(op->getNumResults()));
     });

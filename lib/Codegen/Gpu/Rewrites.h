@@ -29,8 +29,8 @@ void sortScatter(prim::ScatterOp op);
 Shape getLineShape(Value value, int64_t dim);
 
 /// Of an outer x length x inner value, `count` elements of each line from `first` on.
-Value sliceLines(Rewriter &rewriter, Value input, int64_t first, int64_t count);
-Value padLines(Rewriter &rewriter, Value input, TypedAttr filler, int64_t low, int64_t high);
+Value sliceLines(TensorBuilder &rewriter, Value input, int64_t first, int64_t count);
+Value padLines(TensorBuilder &rewriter, Value input, TypedAttr filler, int64_t low, int64_t high);
 
 } // namespace shoal::codegen::gpu
 

@@ -134,7 +134,7 @@ private:
 
   prim::ScatterOp op;
   const UpdateDims &dims;
-  Rewriter rewriter;
+  TensorBuilder rewriter;
   /// The dimensions of the updates that number the pieces, and those of the inputs that place one.
   Shape pieceDims, targetDims;
   Shape pieceShape, targetShape;

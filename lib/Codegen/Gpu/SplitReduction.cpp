@@ -39,7 +39,7 @@ int64_t choosePiece(kernel::ReduceOp op, const RowShapes &rows) {
   return choosePiece(length, length / std::min(wantedBlocks / blocks, worthwhilePieces));
 }
 
-Value reduce(Rewriter &rewriter, kernel::ReduceOp model, Value input, int64_t length) {
+Value reduce(TensorBuilder &rewriter, kernel::ReduceOp model, Value input, int64_t length) {
   int64_t inner = model.getInner(), outer = countOf(input) / length / inner;
   return kernel::ReduceOp::create(rewriter,
                                   RankedTensorType::get({outer, inner}, elementTypeOf(model)),
@@ -93,7 +93,7 @@ std::optional<std::pair<Value, Value>> matchDeviations(kernel::ReduceOp op) {
 /// With d = x - p for a piece's first element p, and g = p - centre, the piece's sum is
 /// sum(d^2) + g (2 sum(d) + n g). The pass over x then needs no centre, and so can be that which
 /// finds the mean. Since p is one of the values, little cancels.
-Value sumDeviations(Rewriter &rewriter, kernel::ReduceOp op, Value values, Value centres,
+Value sumDeviations(TensorBuilder &rewriter, kernel::ReduceOp op, Value values, Value centres,
                     int64_t piece) {
   int64_t outer = op.getOuter(), pieces = op.getLength() / piece, inner = op.getInner();
   Type type = elementTypeOf(op);
@@ -126,7 +126,7 @@ void splitReduction(kernel::ReduceOp op, const RowShapes &rows) {
     return;
   int64_t pieces = llvm::divideCeilSigned(op.getLength(), piece);
   int64_t padding = pieces * piece - op.getLength();
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   Value totals;
   if (auto deviations = padding == 0 && !keepsOrder(op) ? matchDeviations(op) : std::nullopt) {
     totals = sumDeviations(rewriter, op, deviations->first, deviations->second, piece);

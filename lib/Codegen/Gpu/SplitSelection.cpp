@@ -92,17 +92,19 @@ bool isAssociativeSelection(linalg::GenericOp op) {
 using Values = SmallVector<Value>;
 
 /// Folds rows x length x 1 values into the rows of `inits`, with the body of `op`.
-Values foldRows(Rewriter &rewriter, linalg::GenericOp op, const Values &inputs,
+Values foldRows(TensorBuilder &rewriter, linalg::GenericOp op, const Values &inputs,
                 const Values &inits) {
   SmallVector<AffineMap> maps(inputs.size(), rewriter.getMultiDimIdentityMap(3));
   Values flat = llvm::map_to_vector(
       inits, [&](Value init) { return rewriter.reshape(init, {countOf(init)}); });
-  auto body = [&](ValueRange elements) { return rewriter.inlineRegion(op.getRegion(), elements); };
+  auto body = [&](ValueRange elements) {
+    return rewriter.inlineBlock(op.getRegion().front(), elements);
+  };
   return rewriter.fold(inputs, maps, flat, body).getResults();
 }
 
 /// Replaces each whole piece of the rows by what folding it gives.
-void shorten(Rewriter &rewriter, linalg::GenericOp op, Values &rows, int64_t piece) {
+void shorten(TensorBuilder &rewriter, linalg::GenericOp op, Values &rows, int64_t piece) {
   int64_t rowCount = shapeOf(rows.front())[0], length = shapeOf(rows.front())[1];
   int64_t pieces = length / piece, rest = length % piece;
   Values firsts, others;
@@ -134,9 +136,9 @@ void splitSelection(linalg::GenericOp op) {
   for (int64_t loop : llvm::seq<int64_t>(op.getNumLoops()))
     if (!maps.back().isFunctionOfDim(loop))
       order.push_back(loop);
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   Values rows = llvm::map_to_vector(op.getRegionInputArgs(), [&](Value element) {
-    return rewriter.reshape(rewriter.tabulate(op, element, order), {rowCount, length, 1});
+    return rewriter.reshape(tabulate(rewriter, op, element, order), {rowCount, length, 1});
   });
   while (shapeOf(rows.front())[1] > maxLength)
     shorten(rewriter, op, rows, piece);

@@ -9,8 +9,8 @@ namespace {
 using Lines = SmallVector<Value>;
 
 /// Sorts `runs` runs of `run` elements, from element `first` of each line on.
-Lines sortRuns(Rewriter &rewriter, prim::SortOp op, const Lines &lines, int64_t first, int64_t runs,
-               int64_t run) {
+Lines sortRuns(TensorBuilder &rewriter, prim::SortOp op, const Lines &lines, int64_t first,
+               int64_t runs, int64_t run) {
   int64_t outer = shapeOf(lines.front())[0], inner = shapeOf(lines.front())[2];
   Lines inputs = llvm::map_to_vector(lines, [&](Value line) {
     return rewriter.reshape(sliceLines(rewriter, line, first, runs * run),
@@ -29,7 +29,7 @@ Lines sortRuns(Rewriter &rewriter, prim::SortOp op, const Lines &lines, int64_t 
 
 /// In the body of a generic over the lines: the element at another place of the same line.
 Value extract(Value line, Integer place) {
-  Rewriter &rewriter = *place.rewriter;
+  TensorBuilder &rewriter = *place.rewriter;
   Value index[] = {Integer::loop(rewriter, 0).value, place.value, Integer::loop(rewriter, 2).value};
   return tensor::ExtractOp::create(rewriter, line, index);
 }
@@ -39,12 +39,12 @@ Integer isLess(prim::SortOp op, const Lines &lines, Integer left, Integer right)
   for (auto [number, line] : llvm::enumerate(lines))
     for (Integer place : {left, right})
       arguments.push_back(isKey(op, number) ? extract(line, place) : Value());
-  return {left.rewriter, left.rewriter->inlineRegion(op.getComparator(), arguments).front()};
+  return {left.rewriter, left.rewriter->inlineBlock(op.getComparator().front(), arguments).front()};
 }
 
 /// In the body of a generic over the lines: the two runs that merge at this place.
 struct Runs {
-  Runs(Rewriter &rewriter, int64_t length, int64_t run)
+  Runs(TensorBuilder &rewriter, int64_t length, int64_t run)
       : place(Integer::loop(rewriter, 1)), begin(place & place.like(-2 * run)),
         middle((begin + place.like(run)).apply<arith::MinSIOp>(place.like(length))),
         end((middle + place.like(run)).apply<arith::MinSIOp>(place.like(length))) {}
@@ -74,7 +74,7 @@ Integer findSource(prim::SortOp op, const Lines &lines, const Runs &runs, int64_
 
 /// Under a comparator that is no order, as `<` is not on NaN, two searches may find one element.
 /// So they only say which run is next, and counting those picks gives a permutation.
-Value countSources(Rewriter &rewriter, prim::SortOp op, const Lines &lines, int64_t run) {
+Value countSources(TensorBuilder &rewriter, prim::SortOp op, const Lines &lines, int64_t run) {
   ArrayRef<int64_t> shape = shapeOf(lines.front());
   Type count = rewriter.getI64Type(), index = rewriter.getIndexType();
   Value picks = rewriter.elementwise(shape, count, {}, {}, [&](ValueRange) {
@@ -114,7 +114,7 @@ bool isSurelyOrder(prim::SortOp op) {
          llvm::equal(compare.getOperands(), body.getArguments().take_front(2));
 }
 
-Lines mergeRuns(Rewriter &rewriter, prim::SortOp op, const Lines &lines, int64_t run) {
+Lines mergeRuns(TensorBuilder &rewriter, prim::SortOp op, const Lines &lines, int64_t run) {
   ArrayRef<int64_t> shape = shapeOf(lines.front());
   auto search = [&](ValueRange) {
     return findSource(op, lines, Runs(rewriter, shape[1], run), run).value;
@@ -136,7 +136,7 @@ void splitSort(prim::SortOp op) {
   int64_t length = shape[1], run = getSortCapacity(op);
   if (length <= run)
     return;
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   Lines inputs = llvm::map_to_vector(op.getInputs(),
                                      [&](Value input) { return rewriter.reshape(input, shape); });
   Lines lines = sortRuns(rewriter, op, inputs, 0, length / run, run);

@@ -14,7 +14,7 @@ Shape gpu::getLineShape(Value value, int64_t dim) {
   return {product(shape.take_front(dim)), shape[dim], product(shape.drop_front(dim + 1))};
 }
 
-Value gpu::sliceLines(Rewriter &rewriter, Value input, int64_t first, int64_t count) {
+Value gpu::sliceLines(TensorBuilder &rewriter, Value input, int64_t first, int64_t count) {
   ArrayRef<int64_t> shape = shapeOf(input);
   if (count == shape[1])
     return input;
@@ -25,7 +25,8 @@ Value gpu::sliceLines(Rewriter &rewriter, Value input, int64_t first, int64_t co
                                         list({shape[0], count, shape[2]}), list({1, 1, 1}));
 }
 
-Value gpu::padLines(Rewriter &rewriter, Value input, TypedAttr filler, int64_t low, int64_t high) {
+Value gpu::padLines(TensorBuilder &rewriter, Value input, TypedAttr filler, int64_t low,
+                    int64_t high) {
   if (low == 0 && high == 0)
     return input;
   Shape shape(shapeOf(input));
@@ -40,7 +41,7 @@ namespace {
 using namespace gpu;
 
 /// Scans an outer x length x inner value as `model` does.
-Value scanLike(Rewriter &rewriter, prim::ScanOp model, Value input) {
+Value scanLike(TensorBuilder &rewriter, prim::ScanOp model, Value input) {
   auto scan = cast<prim::ScanOp>(rewriter.clone(*model));
   scan->setOperand(0, input);
   scan.getResult().setType(cast<RankedTensorType>(input.getType()));
@@ -50,7 +51,7 @@ Value scanLike(Rewriter &rewriter, prim::ScanOp model, Value input) {
 
 /// Puts in front of each element of outer x pieces x piece x inner the total of the pieces that the
 /// scan has passed.
-Value prependTotals(Rewriter &rewriter, prim::ScanOp op, Value local, Value totals) {
+Value prependTotals(TensorBuilder &rewriter, prim::ScanOp op, Value local, Value totals) {
   ArrayRef<int64_t> shape = shapeOf(local);
   Type type = elementTypeOf(op), index = rewriter.getIndexType();
   int64_t backwards = op.getReverse() ? 1 : 0;
@@ -61,7 +62,8 @@ Value prependTotals(Rewriter &rewriter, prim::ScanOp op, Value local, Value tota
     Value piece = linalg::IndexOp::create(rewriter, 1);
     Value isFirst = arith::CmpIOp::create(rewriter, arith::CmpIPredicate::eq, piece,
                                           rewriter.integer(backwards * (shape[1] - 1), index));
-    Value combined = rewriter.inlineRegion(op->getRegion(0), {elements[1], elements[0]}).front();
+    Value combined =
+        rewriter.inlineBlock(op->getRegion(0).front(), {elements[1], elements[0]}).front();
     return arith::SelectOp::create(rewriter, isFirst, elements[0], combined);
   });
 }
@@ -74,7 +76,7 @@ void gpu::splitScan(prim::ScanOp op) {
   int64_t lineThreads = inner == 1 ? warpThreads : 1, piece = inner == 1 ? 512 : 64;
   if (!isAssociative(op) || length <= 2 * piece || outer * inner * lineThreads >= enoughThreads / 2)
     return;
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   int64_t pieces = llvm::divideCeilSigned(length, piece), extra = pieces * piece - length;
   // The padding is where the scan ends, so its value does not matter.
   int64_t low = op.getReverse() ? extra : 0;

@@ -106,7 +106,7 @@ struct AccumulateInPlacePass : impl::AccumulateInPlacePassBase<AccumulateInPlace
     if (!isNeutral(scatter.getInputs().front(),
                    isFloat ? arith::AtomicRMWKind::addf : arith::AtomicRMWKind::addi))
       return {};
-    Rewriter rewriter(sum);
+    TensorBuilder rewriter(sum);
     Value start = rewriter.reshape(base, shapeOf(source));
     Operation *moved = rewriter.clone(*scatter);
     moved->setOperand(0, start);
@@ -124,7 +124,7 @@ struct AccumulateInPlacePass : impl::AccumulateInPlacePassBase<AccumulateInPlace
     Operation *producer = addend.getDefiningOp();
     if (producer && positions.lookup(producer) >= positions.lookup(matmul))
       return {};
-    matmul.getAddendMutable().assign(Rewriter(matmul).reshape(addend, shapeOf(matmul)));
+    matmul.getAddendMutable().assign(TensorBuilder(matmul).reshape(addend, shapeOf(matmul)));
     return term;
   }
 

@@ -254,7 +254,7 @@ private:
     for (auto index : llvm::to_vector(op.getBody()->getOps<linalg::IndexOp>())) {
       if (index.getDim() != loop)
         continue;
-      Rewriter body(index);
+      TensorBuilder body(index);
       auto number = [&](int64_t value) {
         return body.integer(value * shard.inner, index.getType());
       };
@@ -297,7 +297,7 @@ private:
   }
 
   const RowRegion &region;
-  Rewriter rewriter;
+  TensorBuilder rewriter;
   /// The present chunk of the factor.
   int64_t first = 0, length = 0;
   DenseMap<Value, SmallVector<Value>> chunks;
@@ -339,7 +339,7 @@ struct ChunkRowsPass : impl::ChunkRowsPassBase<ChunkRowsPass> {
     SmallVector<Operation *> parts;
     for (auto [operand, result] : llvm::zip(op->getOperands(), op->getResults())) {
       OperationState part(op->getLoc(), op->getName(), operand, result.getType(), op->getAttrs());
-      parts.push_back(Rewriter(op).create(part));
+      parts.push_back(TensorBuilder(op).create(part));
       result.replaceAllUsesWith(parts.back()->getResult(0));
     }
     if (chunk(seed, gone))

@@ -13,7 +13,7 @@ namespace {
 
 void replaceWithEmpty(OpOperand &use) {
   if (isa<RankedTensorType>(use.get().getType()) && !use.get().getDefiningOp<tensor::EmptyOp>())
-    use.set(Rewriter(use.getOwner()).empty(shapeOf(use.get()), elementTypeOf(use.get())));
+    use.set(TensorBuilder(use.getOwner()).empty(shapeOf(use.get()), elementTypeOf(use.get())));
 }
 
 void eraseUnusedScalars(Block &body) {
@@ -35,7 +35,7 @@ void simplifyGeneric(linalg::GenericOp op) {
   OpOperand *copied = getCopiedOperand(op);
   Value source = copied ? copied->get() : op.getBody()->getTerminator()->getOperand(0);
   if (TypedAttr element = getSplatValue(source))
-    replaceOp(op, Rewriter(op).splat(shapeOf(op.getResult(0)), element));
+    replaceOp(op, TensorBuilder(op).splat(shapeOf(op.getResult(0)), element));
   else if (copied && source.getType() == op.getResult(0).getType() &&
            op.getMatchingIndexingMap(copied) == op.getIndexingMapsArray().back())
     replaceOp(op, source);
@@ -47,7 +47,7 @@ void simplifyReshape(prim::ReshapeOp op) {
   if (op.getInput().getType() == op.getType())
     replaceOp(op, op.getInput());
   else if (TypedAttr element = getSplatValue(op.getInput()))
-    replaceOp(op, Rewriter(op).splat(shapeOf(op), element));
+    replaceOp(op, TensorBuilder(op).splat(shapeOf(op), element));
 }
 
 void simplify(Operation *op) {

@@ -17,7 +17,7 @@ constexpr unsigned maxFusedPieces = 4;
 
 /// The offsets, sizes and strides of a slice that starts at `offset` along one dimension.
 struct SliceAlong {
-  SliceAlong(Rewriter &rewriter, ArrayRef<int64_t> shape, int64_t dim, OpFoldResult offset)
+  SliceAlong(TensorBuilder &rewriter, ArrayRef<int64_t> shape, int64_t dim, OpFoldResult offset)
       : offsets(shape.size(), rewriter.getIndexAttr(0)),
         sizes(getAsIndexOpFoldResult(rewriter.getContext(), shape)),
         strides(shape.size(), rewriter.getIndexAttr(1)) {
@@ -27,7 +27,7 @@ struct SliceAlong {
 };
 
 void decomposeLocalSlice(spmd::LocalSliceOp op) {
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   Value rank = spmd::RankIndexOp::create(rewriter, rewriter.getIndexType(), op.getAxes());
   Value length = rewriter.integer(shapeOf(op)[op.getDim()], rewriter.getIndexType());
   Value offset = arith::MulIOp::create(rewriter, rank, length);
@@ -39,7 +39,7 @@ void decomposeLocalSlice(spmd::LocalSliceOp op) {
 void decomposeConcat(tensor::ConcatOp op) {
   if (op.getInputs().size() <= maxFusedPieces)
     return;
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   // As of each gradient's norm. A barrier keeps the short ones from being fused again.
   if (constexpr int64_t smallCount = 1 << 12; countOf(op) <= smallCount) {
     SmallVector<Value> groups;
@@ -67,7 +67,7 @@ void decomposeConcat(tensor::ConcatOp op) {
 }
 
 void decomposeIf(scf::IfOp op) {
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   Value selector =
       arith::IndexCastUIOp::create(rewriter, rewriter.getIndexType(), op.getCondition());
   auto choice = scf::IndexSwitchOp::create(rewriter, op.getResultTypes(), selector, Shape{0}, 1);
@@ -80,7 +80,7 @@ void numberCases(scf::IndexSwitchOp op) {
   auto numbers = llvm::to_vector(llvm::seq<int64_t>(op.getNumCases()));
   if (op.getCases().equals(numbers))
     return;
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   Type type = rewriter.getIndexType();
   Value selector = rewriter.integer(op.getNumCases(), type);
   for (auto [number, label] : llvm::zip(numbers, op.getCases())) {
@@ -96,12 +96,12 @@ void decomposeElementwise(linalg::GenericOp op) {
   if (op.getNumResults() == 1 && op.getIndexingMapsArray().back().isIdentity() &&
       op.getBody()->getArguments().back().use_empty())
     return;
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   SmallVector<Value> results;
   for (auto [result, scalar] :
        llvm::zip(op.getResults(), op.getBody()->getTerminator()->getOperands()))
     results.push_back(
-        rewriter.tabulate(op, scalar, getDims(op.getIndexingMapMatchingResult(result))));
+        tabulate(rewriter, op, scalar, getDims(op.getIndexingMapMatchingResult(result))));
   replaceOp(op, results);
 }
 
@@ -120,7 +120,7 @@ Value isolateResult(linalg::GenericOp op, OpResult result) {
   maps.push_back(op.getIndexingMapMatchingResult(result));
   // The other results' operands may be all that gives a loop its length.
   SmallVector<Value> inputs(op.getInputs());
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   inputs.insert(inputs.begin(), rewriter.empty(op.getStaticLoopRanges(), rewriter.getI1Type()));
   maps.insert(maps.begin(), rewriter.getMultiDimIdentityMap(op.getNumLoops()));
   SmallVector<utils::IteratorType> iterators(op.getNumLoops(), utils::IteratorType::reduction);

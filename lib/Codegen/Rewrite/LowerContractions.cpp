@@ -1,5 +1,6 @@
 #include "Rewrite/Rewriting.h"
 #include "Rewrite/Views.h"
+#include "shoal/Dialect/Prim/Contraction.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -35,32 +36,20 @@ bool isAligned(const StridedMatrix &matrix, int64_t unit) {
          });
 }
 
-/// The input that a factor of the product is, perhaps widened; otherwise null.
-OpOperand *getFactor(linalg::GenericOp op, Value factor) {
-  if (auto widen = factor.getDefiningOp<arith::ExtFOp>())
-    factor = widen.getIn();
-  auto argument = dyn_cast<BlockArgument>(factor);
-  if (!argument || argument.getOwner() != op.getBody())
-    return nullptr;
-  return &op->getOpOperand(argument.getArgNumber());
-}
-
 class ContractionLowering {
 public:
   ContractionLowering(linalg::GenericOp op, bool isForGpu)
       : op(op), rewriter(op), isForGpu(isForGpu) {}
 
   bool match() {
-    std::optional<SimpleReduction> sum = matchSimpleReduction(op);
-    if (!sum || sum->kind != arith::AtomicRMWKind::addf || elementBytes(sum->term.getType()) < 4)
-      return false;
-    auto multiply = sum->term.getDefiningOp<arith::MulFOp>();
-    if (!multiply)
+    std::optional<Contraction> found = matchContraction(op);
+    auto multiply = found ? dyn_cast<arith::MulFOp>(found->product) : nullptr;
+    if (!multiply || elementBytes(multiply.getType()) < 4)
       return false;
     allowsTf32 = isForGpu && bitEnumContainsAll(multiply.getFastmath(), arith::FastMathFlags::afn);
-    lhs = getFactor(op, multiply.getLhs());
-    rhs = getFactor(op, multiply.getRhs());
-    return lhs && rhs && classifyLoops() && k.size > 1 && m.size * n.size > 1;
+    lhs = found->lhs;
+    rhs = found->rhs;
+    return classifyLoops() && k.size > 1 && m.size * n.size > 1;
   }
 
   void rewrite() {
@@ -278,7 +267,7 @@ private:
   }
 
   linalg::GenericOp op;
-  Rewriter rewriter;
+  TensorBuilder rewriter;
   bool isForGpu, allowsTf32 = false;
   OpOperand *lhs = nullptr, *rhs = nullptr;
   AffineMap resultMap;

@@ -37,7 +37,7 @@ int64_t chooseBlock(int64_t outer, int64_t length, int64_t inner) {
   return wholeVectors != 0 ? wholeVectors : findDivisor(length, 256, 4 * rowBlock, 1);
 }
 
-Value reduce(Rewriter &rewriter, Combiner kind, Value input, int64_t length, int64_t inner,
+Value reduce(TensorBuilder &rewriter, Combiner kind, Value input, int64_t length, int64_t inner,
              bool cutsBlocks) {
   int64_t outer = countOf(input) / length / inner;
   auto create = [&](Value from, int64_t rows, int64_t count) -> Value {
@@ -78,9 +78,9 @@ bool isSmallWindow(linalg::GenericOp op) {
 }
 
 void lower(linalg::GenericOp op, const SimpleReduction &reduction, bool cutsBlocks) {
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   Shape order = getLoopOrder(op), resultLoops = getDims(op.getIndexingMapsArray().back());
-  Value value = rewriter.tabulate(op, reduction.term, order);
+  Value value = tabulate(rewriter, op, reduction.term, order);
   ArrayRef<int64_t> shape = shapeOf(value);
   // Each run of reduced dimensions takes one step, from the innermost outwards.
   int64_t length = 1, inner = 1;

@@ -6,7 +6,7 @@
 
 namespace shoal::codegen {
 
-static Value pad(Rewriter &rewriter, Value input, Value filler, ArrayRef<int64_t> low,
+static Value pad(TensorBuilder &rewriter, Value input, Value filler, ArrayRef<int64_t> low,
                  ArrayRef<int64_t> high, ArrayRef<int64_t> dilations) {
   Shape shape, interior;
   bool changes = false;
@@ -21,14 +21,14 @@ static Value pad(Rewriter &rewriter, Value input, Value filler, ArrayRef<int64_t
                              filler, low, high, interior);
 }
 
-static Value zeros(Rewriter &rewriter, ArrayRef<int64_t> shape, Type elementType) {
+static Value zeros(TensorBuilder &rewriter, ArrayRef<int64_t> shape, Type elementType) {
   return rewriter.splat(shape, rewriter.getZeroAttr(elementType));
 }
 
 /// Folds each window of `inputs` into `inits`. The loops are the windows' positions and then the
 /// places within one. `body` gets the elements and then the accumulators.
 static linalg::GenericOp
-foldWindows(Rewriter &rewriter, ValueRange inputs, ValueRange inits, ArrayRef<int64_t> window,
+foldWindows(TensorBuilder &rewriter, ValueRange inputs, ValueRange inits, ArrayRef<int64_t> window,
             ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations,
             function_ref<SmallVector<Value>(ValueRange, ValueRange)> body) {
   int64_t tensorRank = window.size();
@@ -48,16 +48,16 @@ foldWindows(Rewriter &rewriter, ValueRange inputs, ValueRange inits, ArrayRef<in
 }
 
 void decomposeReduceWindow(prim::ReduceWindowOp op) {
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   SmallVector<Value> padded, inits;
   for (auto [input, init] : llvm::zip(op.getInputs(), op.getInits())) {
     padded.push_back(pad(rewriter, input, init, op.getLow(), op.getHigh(), op.getInputDilations()));
-    inits.push_back(rewriter.broadcastScalar(init, shapeOf(op.getResult(0))));
+    inits.push_back(rewriter.broadcast(init, shapeOf(op.getResult(0)), {}));
   }
   auto combine = [&](ValueRange elements, ValueRange accumulators) {
     SmallVector<Value> arguments(accumulators);
     llvm::append_range(arguments, elements);
-    return rewriter.inlineRegion(op->getRegion(0), arguments);
+    return rewriter.inlineBlock(op->getRegion(0).front(), arguments);
   };
   replaceOp(op, foldWindows(rewriter, padded, inits, op.getWindow(), op.getStrides(),
                             op.getWindowDilations(), combine)
@@ -65,7 +65,7 @@ void decomposeReduceWindow(prim::ReduceWindowOp op) {
 }
 
 /// The row-major position of the element that each window selects, or -1 if it covers only padding.
-static Value selectPositions(Rewriter &rewriter, prim::SelectAndScatterOp op) {
+static Value selectPositions(TensorBuilder &rewriter, prim::SelectAndScatterOp op) {
   ArrayRef<int64_t> shape = shapeOf(op.getInput()), windows = shapeOf(op.getSource());
   Type elementType = elementTypeOf(op.getInput());
   Type positionType = rewriter.getIntegerType(llvm::isInt<32>(product(shape)) ? 32 : 64);
@@ -84,7 +84,7 @@ static Value selectPositions(Rewriter &rewriter, prim::SelectAndScatterOp op) {
       return arith::CmpIOp::create(rewriter, predicate, position,
                                    rewriter.integer(0, positionType));
     };
-    Value prefersBest = rewriter.inlineRegion(op.getSelect(), {best[0], next[0]}).front();
+    Value prefersBest = rewriter.inlineBlock(op.getSelect().front(), {best[0], next[0]}).front();
     Value holds =
         arith::AndIOp::create(rewriter, prefersBest, compare(arith::CmpIPredicate::sge, best[1]));
     Value keep = arith::OrIOp::create(rewriter, holds, compare(arith::CmpIPredicate::slt, next[1]));
@@ -96,7 +96,7 @@ static Value selectPositions(Rewriter &rewriter, prim::SelectAndScatterOp op) {
 }
 
 /// Folds into each element, in their order, the sources of the windows that selected it.
-static Value gatherSelected(Rewriter &rewriter, prim::SelectAndScatterOp op) {
+static Value gatherSelected(TensorBuilder &rewriter, prim::SelectAndScatterOp op) {
   ArrayRef<int64_t> shape = shapeOf(op), windows = shapeOf(op.getSource());
   int64_t tensorRank = shape.size();
   Shape candidates, low, high, ones(tensorRank, 1);
@@ -132,23 +132,23 @@ static Value gatherSelected(Rewriter &rewriter, prim::SelectAndScatterOp op) {
     Value isSelected =
         arith::CmpIOp::create(rewriter, arith::CmpIPredicate::eq, elements[1],
                               arith::IndexCastOp::create(rewriter, positionType, own));
-    Value next = rewriter.inlineRegion(op.getScatter(), {elements[3], elements[2]}).front();
+    Value next = rewriter.inlineBlock(op.getScatter().front(), {elements[3], elements[2]}).front();
     return {arith::SelectOp::create(rewriter, isSelected, next, elements[3])};
   };
-  return rewriter.fold(operands, maps, rewriter.broadcastScalar(op.getInit(), shape), receive)
+  return rewriter.fold(operands, maps, rewriter.broadcast(op.getInit(), shape, {}), receive)
       .getResult(0);
 }
 
 void decomposeSelectAndScatter(prim::SelectAndScatterOp op, bool gathers) {
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   int64_t windowCount = countOf(op.getSource());
   if (windowCount == 0)
-    return replaceOp(op, rewriter.broadcastScalar(op.getInit(), shapeOf(op)));
+    return replaceOp(op, rewriter.broadcast(op.getInit(), shapeOf(op), {}));
   if (gathers && countOf(op) > 1)
     return replaceOp(op, gatherSelected(rewriter, op));
   Value positions = rewriter.reshape(selectPositions(rewriter, op), {windowCount, 1});
   Value updates = rewriter.reshape(op.getSource(), {windowCount});
-  Value start = rewriter.broadcastScalar(op.getInit(), {countOf(op)});
+  Value start = rewriter.broadcast(op.getInit(), {countOf(op)}, {});
   ArrayRef<int64_t> noDims;
   Shape onlyDim{0};
   auto scatter = prim::ScatterOp::create(rewriter, start.getType(), start, positions, updates,
@@ -159,8 +159,8 @@ void decomposeSelectAndScatter(prim::SelectAndScatterOp op, bool gathers) {
 
 /// Returns the result as (batch, group, feature in group, spatial...). After those, the loops are
 /// the input feature and the places in the filter.
-static Value convolveGroups(Rewriter &rewriter, prim::ConvolutionOp op, Value input, Value filter,
-                            ArrayRef<int64_t> resultShape) {
+static Value convolveGroups(TensorBuilder &rewriter, prim::ConvolutionOp op, Value input,
+                            Value filter, ArrayRef<int64_t> resultShape) {
   int64_t groups = op.getFeatureGroups() * op.getBatchGroups();
   Shape shape{resultShape[0], groups, resultShape[1] / groups};
   llvm::append_range(shape, resultShape.drop_front(2));
@@ -192,7 +192,7 @@ static Value convolveGroups(Rewriter &rewriter, prim::ConvolutionOp op, Value in
 }
 
 void decomposeConvolution(prim::ConvolutionOp op) {
-  Rewriter rewriter(op);
+  TensorBuilder rewriter(op);
   if (countOf(op.getInput()) == 0 || countOf(op.getFilter()) == 0)
     return replaceOp(op, zeros(rewriter, shapeOf(op), elementTypeOf(op)));
   if (isa<FloatType>(elementTypeOf(op)))

@@ -1,1 +1,1 @@
-shoal_library(ShoalPrim Constraints.cpp PrimDialect.cpp)
+shoal_library(ShoalPrim Constraints.cpp Contraction.cpp PrimDialect.cpp TensorBuilder.cpp)

@@ -18,7 +18,7 @@ void boxOperands(MutableArrayRef<OpOperand> operands) {
   for (OpOperand &operand : operands) {
     if (!isScalar(operand.get()))
       continue;
-    OpsBuilder b(operand.getOwner()->getLoc(), operand.getOwner());
+    TensorBuilder b(operand.getOwner()->getLoc(), operand.getOwner());
     operand.set(buildBox(b, operand.get()));
   }
 }
@@ -27,7 +27,7 @@ void boxOperands(MutableArrayRef<OpOperand> operands) {
 void boxValues(ValueRange values) {
   for (Value value : llvm::make_filter_range(values, isScalar)) {
     Type scalar = value.getType();
-    OpsBuilder b(value.getLoc(), value.getContext());
+    TensorBuilder b(value.getLoc(), value.getContext());
     b.setInsertionPointAfterValue(value);
     auto uses = llvm::to_vector(llvm::make_pointer_range(value.getUses()));
     value.setType(RankedTensorType::get({}, scalar.isIndex() ? b.getI64Type() : scalar));
@@ -51,7 +51,7 @@ void boxCarries(Operation *op) {
 }
 
 /// Gives the loop `index` constants for bounds, if its own are known.
-bool makeBoundsConstant(OpsBuilder &b, scf::ForOp loop) {
+bool makeBoundsConstant(TensorBuilder &b, scf::ForOp loop) {
   Shape bounds;
   for (Value bound : loop.getOperands().take_front(loop.getNumControlOperands())) {
     auto number = dyn_cast_if_present<IntegerAttr>(Evaluator().evaluate(bound));
@@ -75,7 +75,7 @@ bool makeBoundsConstant(OpsBuilder &b, scf::ForOp loop) {
   return true;
 }
 
-Values rewriteAsWhile(OpsBuilder &b, scf::ForOp loop) {
+Values rewriteAsWhile(TensorBuilder &b, scf::ForOp loop) {
   Values inits = {loop.getLowerBound()};
   llvm::append_range(inits, loop.getInits());
   SmallVector<Type> types(ValueRange(inits).getTypes());
@@ -94,16 +94,16 @@ Values rewriteAsWhile(OpsBuilder &b, scf::ForOp loop) {
 }
 
 /// Both sides may run, since no scalar op of the core form traps.
-Values rewriteAsSelect(OpsBuilder &b, scf::IfOp choice) {
+Values rewriteAsSelect(TensorBuilder &b, scf::IfOp choice) {
   if (choice.getNumResults() == 0)
     return {};
-  Values results = cloneBody(b, *choice.thenBlock(), {});
-  for (auto [result, otherwise] : llvm::zip_equal(results, cloneBody(b, *choice.elseBlock(), {})))
+  Values results = b.inlineBlock(*choice.thenBlock(), {});
+  for (auto [result, otherwise] : llvm::zip_equal(results, b.inlineBlock(*choice.elseBlock(), {})))
     result = arith::SelectOp::create(b, choice.getCondition(), result, otherwise);
   return results;
 }
 
-Replacement expandAffine(OpsBuilder &b, Operation *op) {
+Replacement expandAffine(TensorBuilder &b, Operation *op) {
   auto values = affine::expandAffineMap(
       b, b.getLoc(), op->getAttrOfType<AffineMapAttr>("map").getValue(), op->getOperands());
   if (!values)
@@ -117,12 +117,12 @@ Replacement expandAffine(OpsBuilder &b, Operation *op) {
 
 } // namespace
 
-Replacement normalizeControlOp(OpsBuilder &b, Operation *op, Refusals &refusals) {
+Replacement normalizeControlOp(TensorBuilder &b, Operation *op, Refusals &refusals) {
   if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op))
     if (Replacement expanded = expandAffine(b, op))
       return expanded;
   if (auto region = dyn_cast<scf::ExecuteRegionOp>(op))
-    return cloneBody(b, region.getRegion().front(), {});
+    return b.inlineBlock(region.getRegion().front(), {});
   if (!isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp>(op)) {
     if (isa_and_present<scf::SCFDialect, affine::AffineDialect>(op->getDialect()) &&
         !op->hasTrait<OpTrait::IsTerminator>())

@@ -137,7 +137,7 @@ struct Bounds {
   }
 };
 
-Value buildCounter(OpsBuilder &b, scf::ForOp loop, const Counter &counter) {
+Value buildCounter(TensorBuilder &b, scf::ForOp loop, const Counter &counter) {
   Bounds bounds(loop);
   Value trip = loop.getInductionVar();
   if (bounds.lower != 0)
@@ -165,7 +165,7 @@ bool fuses(Operation &op) {
 
 } // namespace
 
-Replacement raiseCountedWhile(OpsBuilder &b, Operation *op) {
+Replacement raiseCountedWhile(TensorBuilder &b, Operation *op) {
   auto loop = dyn_cast<scf::WhileOp>(op);
   std::optional<int64_t> trips = loop ? countTrips(loop) : std::nullopt;
   if (!trips)
@@ -179,7 +179,7 @@ Replacement raiseCountedWhile(OpsBuilder &b, Operation *op) {
   return counted.getResults();
 }
 
-Replacement replaceCounters(OpsBuilder &b, Operation *op) {
+Replacement replaceCounters(TensorBuilder &b, Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op);
   if (!loop)
     return std::nullopt;
@@ -190,14 +190,14 @@ Replacement replaceCounters(OpsBuilder &b, Operation *op) {
       continue;
     APInt end = counter->start + counter->step * Bounds(loop).trips;
     b.setInsertionPoint(loop);
-    result.replaceAllUsesWith(buildSplat(b, {}, b.getIntegerAttr(elementOf(carry), end)));
+    result.replaceAllUsesWith(b.splat({}, b.getIntegerAttr(elementOf(carry), end)));
     b.setInsertionPointToStart(loop.getBody());
     carry.replaceAllUsesWith(buildCounter(b, loop, *counter));
   }
   return std::nullopt;
 }
 
-Replacement unrollTinyLoop(OpsBuilder &b, Operation *op) {
+Replacement unrollTinyLoop(TensorBuilder &b, Operation *op) {
   auto loop = dyn_cast<scf::ForOp>(op);
   if (!loop)
     return std::nullopt;
@@ -210,7 +210,7 @@ Replacement unrollTinyLoop(OpsBuilder &b, Operation *op) {
   for (int64_t trip = 0; trip < bounds.trips; ++trip) {
     carries.insert(carries.begin(),
                    arith::ConstantIndexOp::create(b, bounds.lower + (trip * bounds.step)));
-    carries = cloneBody(b, body, carries);
+    carries = b.inlineBlock(body, carries);
   }
   return carries;
 }

@@ -28,7 +28,7 @@ bool isCoreGeneric(linalg::LinalgOp op) {
           }));
 }
 
-Values generalize(OpsBuilder &b, linalg::LinalgOp op) {
+Values generalize(TensorBuilder &b, linalg::LinalgOp op) {
   // A scalar operand is used from outside. An output that is read but not reduced is an input.
   SmallVector<OpOperand *> read;
   Values inputs, outputs;
@@ -37,7 +37,7 @@ Values generalize(OpsBuilder &b, linalg::LinalgOp op) {
     Value value = operand.get();
     bool isOutput = op.isDpsInit(&operand);
     if (isOutput) {
-      outputs.push_back(reduces(op) ? value : buildEmpty(b, shapeOf(value), elementOf(value)));
+      outputs.push_back(reduces(op) ? value : b.empty(shapeOf(value), elementOf(value)));
       outputMaps.push_back(op.getMatchingIndexingMap(&operand));
     }
     if (isOutput ? !reduces(op) && isRead(op, operand) : isa<TensorType>(value.getType())) {
@@ -53,13 +53,13 @@ Values generalize(OpsBuilder &b, linalg::LinalgOp op) {
     Values arguments = op->getOperands();
     for (auto [operand, element] : llvm::zip(read, elements))
       arguments[operand->getOperandNumber()] = element;
-    return cloneBody(b, *op.getBlock(), arguments);
+    return b.inlineBlock(*op.getBlock(), arguments);
   };
-  return buildGeneric(b, inputs, outputs, maps, body).getResults();
+  return b.generic(inputs, outputs, maps, body).getResults();
 }
 
 /// Makes a sum or product in half precision accumulate in f32.
-Replacement widenAccumulator(OpsBuilder &b, linalg::LinalgOp op) {
+Replacement widenAccumulator(TensorBuilder &b, linalg::LinalgOp op) {
   if (op->getNumResults() != 1 || !reduces(op) || !isHalf(elementOf(op->getResult(0))))
     return std::nullopt;
   Block &block = *op.getBlock();
@@ -84,7 +84,7 @@ Replacement widenAccumulator(OpsBuilder &b, linalg::LinalgOp op) {
     return {isa<arith::AddFOp>(combine) ? sum + x : sum * x};
   };
   Value initial = buildConvert(b, op.getDpsInits()[0], half, wide);
-  auto widened = buildGeneric(b, op.getDpsInputs(), initial, op.getIndexingMapsArray(), body);
+  auto widened = b.generic(op.getDpsInputs(), initial, op.getIndexingMapsArray(), body);
   return Values{buildConvert(b, widened.getResult(0), wide, half)};
 }
 
@@ -109,7 +109,7 @@ std::optional<Shape> positionsOf(AffineMap map, ArrayRef<unsigned> loops) {
 }
 
 /// A named convolution with one batch, input feature and output feature dimension.
-Replacement rewriteConvolution(OpsBuilder &b, linalg::LinalgOp op) {
+Replacement rewriteConvolution(TensorBuilder &b, linalg::LinalgOp op) {
   if (!isa<linalg::Conv1DNcwFcwOp, linalg::Conv1DNwcWcfOp, linalg::Conv2DNchwFchwOp,
            linalg::Conv2DNhwcFhwcOp, linalg::Conv2DNhwcHwcfOp, linalg::Conv3DNcdhwFcdhwOp,
            linalg::Conv3DNdhwcDhwcfOp>(op))
@@ -139,10 +139,10 @@ Replacement rewriteConvolution(OpsBuilder &b, linalg::LinalgOp op) {
     convolution.erase();
     return std::nullopt;
   }
-  return Values{buildMap(b, {convolution, initial}, shapeOf(initial), elementOf(initial),
-                         [&](ValueRange x) -> Value {
-                           return (Scalar(b, x[0]) + Scalar(b, x[1]).to(sum)).to(x[1].getType());
-                         })};
+  return Values{b.map({convolution, initial}, shapeOf(initial), elementOf(initial),
+                      [&](ValueRange x) -> Value {
+                        return (Scalar(b, x[0]) + Scalar(b, x[1]).to(sum)).to(x[1].getType());
+                      })};
 }
 
 } // namespace
@@ -159,7 +159,7 @@ void unboxBodies(func::FuncOp function) {
   });
 }
 
-Replacement normalizeLinalgOp(OpsBuilder &b, Operation *op, Refusals &refusals) {
+Replacement normalizeLinalgOp(TensorBuilder &b, Operation *op, Refusals &refusals) {
   if (!isa_and_present<linalg::LinalgDialect>(op->getDialect()) ||
       isa<linalg::IndexOp, linalg::YieldOp>(op))
     return std::nullopt;

@@ -54,7 +54,7 @@ LogicalResult normalizeOps(func::FuncOp function) {
   Refusals refusals;
   boxSignature(function);
   unboxBodies(function);
-  rewriteInOrder(function.front(), [&](OpsBuilder &b, Operation *op) -> Replacement {
+  rewriteInOrder(function.front(), [&](TensorBuilder &b, Operation *op) -> Replacement {
     if (makesTensorInBody(op)) {
       refusals.add("tensors that are made in the body of a linalg op", op->getLoc());
       return std::nullopt;

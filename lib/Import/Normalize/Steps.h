@@ -8,9 +8,9 @@
 namespace shoal::importer {
 
 /// Rewrite upstream ops into the core form, and refuse those that it cannot express.
-Replacement normalizeLinalgOp(OpsBuilder &b, mlir::Operation *op, Refusals &refusals);
-Replacement normalizeTensorOp(OpsBuilder &b, mlir::Operation *op, Refusals &refusals);
-Replacement normalizeControlOp(OpsBuilder &b, mlir::Operation *op, Refusals &refusals);
+Replacement normalizeLinalgOp(TensorBuilder &b, mlir::Operation *op, Refusals &refusals);
+Replacement normalizeTensorOp(TensorBuilder &b, mlir::Operation *op, Refusals &refusals);
+Replacement normalizeControlOp(TensorBuilder &b, mlir::Operation *op, Refusals &refusals);
 
 /// Removes the tensors with no dimensions that the body of a linalg op only boxes scalars in.
 void unboxBodies(mlir::func::FuncOp function);
@@ -19,13 +19,13 @@ void unboxBodies(mlir::func::FuncOp function);
 void boxSignature(mlir::func::FuncOp function);
 
 /// Turns a `while` with a constant trip count into an `scf.for`.
-Replacement raiseCountedWhile(OpsBuilder &b, mlir::Operation *op);
+Replacement raiseCountedWhile(TensorBuilder &b, mlir::Operation *op);
 
 /// Computes the counters that an `scf.for` carries from its induction variable.
-Replacement replaceCounters(OpsBuilder &b, mlir::Operation *op);
+Replacement replaceCounters(TensorBuilder &b, mlir::Operation *op);
 
 /// Unrolls an `scf.for` that runs at most once, or that runs a little elementwise work a few times.
-Replacement unrollTinyLoop(OpsBuilder &b, mlir::Operation *op);
+Replacement unrollTinyLoop(TensorBuilder &b, mlir::Operation *op);
 
 } // namespace shoal::importer
 

@@ -14,10 +14,10 @@ namespace {
 
 bool isTensor(Value value) { return isa<TensorType>(value.getType()); }
 
-Values mapOverTensors(OpsBuilder &b, Operation *op) {
+Values mapOverTensors(TensorBuilder &b, Operation *op) {
   Values tensors(llvm::make_filter_range(op->getOperands(), isTensor));
   auto elements = llvm::map_to_vector(op->getResults(), elementOf);
-  return buildMap(b, tensors, shapeOf(op->getResult(0)), elements, [&](ValueRange x) -> Values {
+  return b.map(tensors, shapeOf(op->getResult(0)), elements, [&](ValueRange x) -> Values {
     Operation *scalar = b.clone(*op);
     unsigned next = 0;
     for (OpOperand &operand : scalar->getOpOperands())
@@ -30,12 +30,12 @@ Values mapOverTensors(OpsBuilder &b, Operation *op) {
 }
 
 /// A tensor like `result` whose elements `body` computes from their indices.
-Value generate(OpsBuilder &b, Value result, Block &body) {
-  return buildMap(b, {}, shapeOf(result), elementOf(result), [&](ValueRange) {
+Value generate(TensorBuilder &b, Value result, Block &body) {
+  return b.map({}, shapeOf(result), elementOf(result), [&](ValueRange) {
     Values indices;
     for (int64_t dim = 0; dim < rankOf(result); ++dim)
       indices.push_back(linalg::IndexOp::create(b, dim));
-    return cloneBody(b, body, indices)[0];
+    return b.inlineBlock(body, indices)[0];
   });
 }
 
@@ -52,7 +52,7 @@ std::optional<Shape> knownValues(ArrayRef<OpFoldResult> values) {
   return numbers;
 }
 
-Replacement rewritePad(OpsBuilder &b, tensor::PadOp pad, Refusals &refusals) {
+Replacement rewritePad(TensorBuilder &b, tensor::PadOp pad, Refusals &refusals) {
   // Upstream does not verify that each run-time amount has its operand.
   auto amounts = [&](Dims written, ValueRange operands) -> std::optional<Shape> {
     if (std::cmp_not_equal(llvm::count_if(written, ShapedType::isDynamic), operands.size()))
@@ -67,26 +67,26 @@ Replacement rewritePad(OpsBuilder &b, tensor::PadOp pad, Refusals &refusals) {
   }
   Block &body = pad.getRegion().front();
   if (!llvm::all_of(body.getArguments(), [](Value index) { return index.use_empty(); }))
-    return Values{buildUpdate(b, generate(b, pad, body), pad.getSource(), asIndices(b, *low))};
-  Value filler = buildBox(b, cloneBody(b, body, body.getArguments())[0]);
+    return Values{b.update(generate(b, pad, body), pad.getSource(), b.indices(*low))};
+  Value filler = buildBox(b, b.inlineBlock(body, body.getArguments())[0]);
   return Values{prim::PadOp::create(b, pad.getType(), pad.getSource(), filler, *low, *high,
                                     Shape(low->size(), 0))};
 }
 
-Value asUnitTensor(OpsBuilder &b, Value scalar, int64_t tensorRank) {
+Value asUnitTensor(TensorBuilder &b, Value scalar, int64_t tensorRank) {
   auto type = RankedTensorType::get({}, scalar.getType());
-  return buildReshape(b, tensor::FromElementsOp::create(b, type, scalar), Shape(tensorRank, 1));
+  return b.reshape(tensor::FromElementsOp::create(b, type, scalar), Shape(tensorRank, 1));
 }
 
-Replacement rewriteFromElements(OpsBuilder &b, tensor::FromElementsOp op) {
+Replacement rewriteFromElements(TensorBuilder &b, tensor::FromElementsOp op) {
   if (rankOf(op) == 0)
     return std::nullopt;
   if (op.getElements().empty())
-    return Values{buildZeros(b, shapeOf(op), elementOf(op))};
+    return Values{b.zeros(shapeOf(op), elementOf(op))};
   Values pieces;
   for (Value element : op.getElements())
     pieces.push_back(asUnitTensor(b, element, 1));
-  return Values{buildReshape(b, tensor::ConcatOp::create(b, 0, pieces), shapeOf(op))};
+  return Values{b.reshape(tensor::ConcatOp::create(b, 0, pieces), shapeOf(op))};
 }
 
 /// Whether `offset` has the form that `buildOffset` gives.
@@ -100,8 +100,8 @@ bool isClamped(Value offset, int64_t limit) {
 }
 
 /// Gives a slice of `whole` all its dimensions, static sizes and strides, and clamped offsets.
-Replacement rewriteSlice(OpsBuilder &b, OffsetSizeAndStrideOpInterface op, Value whole, Value part,
-                         Refusals &refusals) {
+Replacement rewriteSlice(TensorBuilder &b, OffsetSizeAndStrideOpInterface op, Value whole,
+                         Value part, Refusals &refusals) {
   std::optional<Shape> sizes = knownValues(op.getMixedSizes());
   std::optional<Shape> strides = knownValues(op.getMixedStrides());
   if (!sizes || !strides || llvm::any_of(*strides, [](int64_t stride) { return stride < 1; })) {
@@ -121,31 +121,31 @@ Replacement rewriteSlice(OpsBuilder &b, OffsetSizeAndStrideOpInterface op, Value
   if (!isChanged)
     return std::nullopt;
   if (isa<tensor::ExtractSliceOp>(op))
-    return Values{buildReshape(b, buildSlice(b, whole, offsets, *sizes, *strides), shapeOf(part))};
-  return Values{tensor::InsertSliceOp::create(b, buildReshape(b, part, *sizes), whole, offsets,
-                                              asIndices(b, *sizes), asIndices(b, *strides))};
+    return Values{b.reshape(b.extract(whole, offsets, *sizes, *strides), shapeOf(part))};
+  return Values{tensor::InsertSliceOp::create(b, b.reshape(part, *sizes), whole, offsets,
+                                              b.indices(*sizes), b.indices(*strides))};
 }
 
 /// Only a generic's output may be left unwritten; whatever else reads it gets zeros.
-void fillWhereRead(OpsBuilder &b, tensor::EmptyOp empty) {
+void fillWhereRead(TensorBuilder &b, tensor::EmptyOp empty) {
   for (OpOperand &use : llvm::make_early_inc_range(empty->getUses())) {
     auto generic = dyn_cast<linalg::GenericOp>(use.getOwner());
     if (!generic || !generic.isDpsInit(&use) || generic.payloadUsesValueFromOperand(&use))
-      use.set(buildZeros(b, shapeOf(empty), elementOf(empty)));
+      use.set(b.zeros(shapeOf(empty), elementOf(empty)));
   }
 }
 
-Replacement rewriteConstant(OpsBuilder &b, arith::ConstantOp op, Refusals &refusals) {
+Replacement rewriteConstant(TensorBuilder &b, arith::ConstantOp op, Refusals &refusals) {
   auto elements = dyn_cast<ElementsAttr>(op.getValue());
   if (!elements || isa<DenseElementsAttr>(elements))
     return std::nullopt;
   if (DenseElementsAttr dense = listElements(elements))
-    return Values{buildConstant(b, dense)};
+    return Values{b.constant(dense)};
   refusals.add("constants whose elements are not listed", op.getLoc());
   return std::nullopt;
 }
 
-Replacement rewriteDim(OpsBuilder &b, tensor::DimOp op, Refusals &refusals) {
+Replacement rewriteDim(TensorBuilder &b, tensor::DimOp op, Refusals &refusals) {
   std::optional<Shape> dim = knownValues(OpFoldResult(op.getIndex()));
   if (dim && dim->front() >= 0 && dim->front() < rankOf(op.getSource()))
     return Values{arith::ConstantIndexOp::create(b, shapeOf(op.getSource())[dim->front()])};
@@ -153,13 +153,13 @@ Replacement rewriteDim(OpsBuilder &b, tensor::DimOp op, Refusals &refusals) {
   return std::nullopt;
 }
 
-Replacement rewriteReshape(OpsBuilder &b, Operation *op) {
-  return Values{buildReshape(b, op->getOperand(0), shapeOf(op->getResult(0)))};
+Replacement rewriteReshape(TensorBuilder &b, Operation *op) {
+  return Values{b.reshape(op->getOperand(0), shapeOf(op->getResult(0)))};
 }
 
 } // namespace
 
-Replacement normalizeTensorOp(OpsBuilder &b, Operation *op, Refusals &refusals) {
+Replacement normalizeTensorOp(TensorBuilder &b, Operation *op, Refusals &refusals) {
   if (isa_and_present<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
       llvm::any_of(op->getOperands(), isTensor))
     return mapOverTensors(b, op);
@@ -168,7 +168,7 @@ Replacement normalizeTensorOp(OpsBuilder &b, Operation *op, Refusals &refusals) 
       .Case<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp, tensor::ReshapeOp>(
           [&](Operation *op) { return rewriteReshape(b, op); })
       .Case([&](tensor::BitcastOp op) {
-        return Values{buildMap(b, op.getSource(), shapeOf(op), elementOf(op), [&](ValueRange x) {
+        return Values{b.map(op.getSource(), shapeOf(op), elementOf(op), [&](ValueRange x) {
           return Value(Scalar(b, x[0]).bitcast(elementOf(op)));
         })};
       })
@@ -183,8 +183,8 @@ Replacement normalizeTensorOp(OpsBuilder &b, Operation *op, Refusals &refusals) 
       .Case([&](tensor::FromElementsOp op) { return rewriteFromElements(b, op); })
       .Case([&](tensor::GenerateOp op) { return Values{generate(b, op, op.getBody().front())}; })
       .Case([&](tensor::InsertOp op) {
-        return Values{buildUpdate(b, op.getDest(), asUnitTensor(b, op.getScalar(), rankOf(op)),
-                                  getAsOpFoldResult(op.getIndices()))};
+        return Values{b.update(op.getDest(), asUnitTensor(b, op.getScalar(), rankOf(op)),
+                               getAsOpFoldResult(op.getIndices()))};
       })
       .Case([&](tensor::InsertSliceOp op) {
         return rewriteSlice(b, op, op.getDest(), op.getSource(), refusals);
@@ -194,7 +194,7 @@ Replacement normalizeTensorOp(OpsBuilder &b, Operation *op, Refusals &refusals) 
         return Values{arith::ConstantIndexOp::create(b, rankOf(op.getTensor()))};
       })
       .Case([&](tensor::SplatOp op) {
-        return Values{buildBroadcast(b, asUnitTensor(b, op.getInput(), 0), shapeOf(op), {})};
+        return Values{b.broadcast(asUnitTensor(b, op.getInput(), 0), shapeOf(op), {})};
       })
       .Case<tensor::GatherOp, tensor::ScatterOp>([&](Operation *op) {
         refusals.add("'" + op->getName().getStringRef() + "'", op->getLoc());

@@ -3,6 +3,7 @@
 #include "Support/Constants.h"
 #include "Support/DeadCode.h"
 #include "Support/Scalar.h"
+#include "shoal/Dialect/Prim/Contraction.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -13,18 +14,6 @@ namespace shoal::importer {
 namespace {
 
 Value yielded(GenericOp op) { return op.getBody()->getTerminator()->getOperand(0); }
-
-/// Whether `op` sums products of two inputs, which a library computes.
-bool isContraction(GenericOp op) {
-  if (op.getNumDpsInputs() != 2 || op.getNumResults() != 1)
-    return false;
-  Operation *sum = yielded(op).getDefiningOp();
-  return isa_and_present<arith::AddFOp, arith::AddIOp>(sum) &&
-         llvm::is_contained(sum->getOperands(), op.getBody()->getArgument(2)) &&
-         llvm::any_of(sum->getOperands(), [](Value term) {
-           return isa_and_present<arith::MulFOp, arith::MulIOp>(term.getDefiningOp());
-         });
-}
 
 /// Whether each loop takes its size from some operand.
 bool givesAllSizes(ArrayRef<AffineMap> maps) {
@@ -56,8 +45,8 @@ void foldViews(GenericOp op) {
 }
 
 void replaceInBody(GenericOp op, Value value, TypedAttr number) {
-  auto b = OpsBuilder::atBlockBegin(op.getLoc(), op.getBody());
-  value.replaceAllUsesWith(buildConstant(b, number));
+  TensorBuilder b(op.getLoc(), op.getBody(), op.getBody()->begin());
+  value.replaceAllUsesWith(b.constant(number));
 }
 
 void inlineSplats(GenericOp op) {
@@ -96,7 +85,7 @@ void dropUnreadInputs(GenericOp op) {
 }
 
 /// A reduction over no elements is its initial value, and one over a single element a map.
-Replacement dropTrivialReduction(OpsBuilder &b, GenericOp op) {
+Replacement dropTrivialReduction(TensorBuilder &b, GenericOp op) {
   Shape sizes = op.getStaticLoopRanges();
   if (llvm::is_contained(sizes, 0))
     return op.getOutputs();
@@ -112,8 +101,8 @@ Replacement dropTrivialReduction(OpsBuilder &b, GenericOp op) {
     map = map.compose(toLoops);
   auto body = [&](ValueRange elements) {
     Values arguments = elements.drop_back();
-    arguments.push_back(buildConstant(b, initial));
-    Value value = cloneBody(b, *op.getBody(), arguments)[0];
+    arguments.push_back(b.constant(initial));
+    Value value = b.inlineBlock(*op.getBody(), arguments)[0];
     // An initial value need not be applied, so the sign of a zero may stay.
     auto sum = value.getDefiningOp<arith::AddFOp>();
     if (sum && matchPattern(initial, m_AnyZeroFloat()) &&
@@ -121,8 +110,8 @@ Replacement dropTrivialReduction(OpsBuilder &b, GenericOp op) {
       value = sum.getLhs() == arguments.back() ? sum.getRhs() : sum.getLhs();
     return Values{value};
   };
-  Value output = buildEmpty(b, shapeOf(result), elementOf(result));
-  return buildGeneric(b, op.getInputs(), output, maps, body).getResults();
+  Value output = b.empty(shapeOf(result), elementOf(result));
+  return b.generic(op.getInputs(), output, maps, body).getResults();
 }
 
 /// Views that have been folded into all their users linger until the end of the pass.
@@ -146,16 +135,15 @@ bool transposeProducer(Value value, Dims dims, Dims shape) {
   if (auto convolution = value.getDefiningOp<prim::ConvolutionOp>()) {
     convolution.setResultDims(pick(dims, convolution.getResultDims()));
   } else if (auto op = value.getDefiningOp<GenericOp>()) {
-    OpsBuilder b(op.getLoc(), op);
+    TensorBuilder b(op.getLoc(), op);
     OpOperand &output = op.getOutputsMutable()[0];
     if (TypedAttr initial = uniformValue(output.get()); initial && isContraction(op)) {
       SmallVector<AffineMap> maps = op.getIndexingMapsArray();
-      maps.back() = inversePermutation(projection(b.getContext(), std::ssize(dims), dims))
-                        .compose(maps.back());
+      maps.back() = inversePermutation(b.project(std::ssize(dims), dims)).compose(maps.back());
       setMaps(op, maps);
-      output.set(buildSplat(b, shape, initial));
+      output.set(b.splat(shape, initial));
     } else if (isConversion(op) && transposeProducer(op.getInputs()[0], dims, shape)) {
-      output.set(buildEmpty(b, shape, elementOf(value)));
+      output.set(b.empty(shape, elementOf(value)));
     } else {
       return false;
     }
@@ -167,7 +155,7 @@ bool transposeProducer(Value value, Dims dims, Dims shape) {
 }
 
 /// Integer arithmetic on boxed scalars, such as loop counters, needs no kernel.
-Replacement unboxArithmetic(OpsBuilder &b, GenericOp op) {
+Replacement unboxArithmetic(TensorBuilder &b, GenericOp op) {
   if (op.getNumLoops() > 0 || op.getInputs().empty())
     return std::nullopt;
   Values scalars;
@@ -179,15 +167,15 @@ Replacement unboxArithmetic(OpsBuilder &b, GenericOp op) {
   }
   if (!llvm::all_of(op.getBody()->without_terminator(), isIntegerArithmetic))
     return std::nullopt;
-  return Values{buildBox(b, cloneBody(b, *op.getBody(), scalars)[0])};
+  return Values{buildBox(b, b.inlineBlock(*op.getBody(), scalars)[0])};
 }
 
-Replacement simplifyMap(OpsBuilder &b, GenericOp op) {
+Replacement simplifyMap(TensorBuilder &b, GenericOp op) {
   Value result = op.getResult(0);
   if (op.getNumResults() != 1 || !op.getBody()->getArguments().back().use_empty())
     return std::nullopt;
   if (TypedAttr number = uniformValue(yielded(op)))
-    return Values{buildSplat(b, shapeOf(result), number)};
+    return Values{b.splat(shapeOf(result), number)};
   std::optional<View> view = matchView(result);
   if (!view)
     return unboxArithmetic(b, op);
@@ -230,7 +218,7 @@ std::optional<View> matchView(Value value) {
   return View{source, map, typeOf(source).getNumElements() != typeOf(value).getNumElements()};
 }
 
-Replacement simplifyGeneric(OpsBuilder &b, GenericOp op) {
+Replacement simplifyGeneric(TensorBuilder &b, GenericOp op) {
   if (op.getNumResults() == 0)
     return std::nullopt;
   foldViews(op);

@@ -72,7 +72,7 @@ std::optional<unsigned> iotaDim(Value tensor, unsigned depth) {
 /// In `x[arange(n), y]` the first index only pairs rows. As a batching dimension, it can be split.
 /// Returns the dimensions that `op` still drops from its windows.
 template <typename Op>
-Shape batchIotaIndices(OpsBuilder &b, Op op, Value input, Dims droppedDims) {
+Shape batchIotaIndices(TensorBuilder &b, Op op, Value input, Dims droppedDims) {
   Shape dropped(droppedDims);
   auto concat = op.getIndices().template getDefiningOp<tensor::ConcatOp>();
   if (!concat || std::cmp_not_equal(concat.getDim() + 1, rankOf(concat)))
@@ -111,14 +111,14 @@ bool isOneVector(Value indices) {
   return ShapedType::getNumElements(shapeOf(indices).drop_back()) == 1;
 }
 
-Value readComponent(OpsBuilder &b, Value indices, size_t component) {
+Value readComponent(TensorBuilder &b, Value indices, size_t component) {
   Shape position(rankOf(indices), 0);
   position.back() = static_cast<int64_t>(component);
   return readElement(b, indices, position);
 }
 
 /// A scatter at one constant index, if its window lies inside, only updates a slice.
-Replacement scatterAsUpdate(OpsBuilder &b, prim::ScatterOp op) {
+Replacement scatterAsUpdate(TensorBuilder &b, prim::ScatterOp op) {
   Dims shape = shapeOf(op.getInputs()[0]);
   Shape starts(shape.size(), 0), sizes(shape.size(), 1);
   Shape dropped =
@@ -136,35 +136,35 @@ Replacement scatterAsUpdate(OpsBuilder &b, prim::ScatterOp op) {
 
   Values operands;
   for (Value input : op.getInputs())
-    operands.push_back(buildSlice(b, input, asIndices(b, starts), sizes));
+    operands.push_back(b.extract(input, b.indices(starts), sizes));
   for (Value update : op.getUpdates())
-    operands.push_back(buildReshape(b, update, sizes));
-  Values results = buildMap(b, operands, sizes, llvm::map_to_vector(op.getInputs(), elementOf),
-                            [&](ValueRange x) { return cloneBody(b, op.getBody().front(), x); });
+    operands.push_back(b.reshape(update, sizes));
+  Values results = b.map(operands, sizes, llvm::map_to_vector(op.getInputs(), elementOf),
+                         [&](ValueRange x) { return b.inlineBlock(op.getBody().front(), x); });
   for (auto [result, input] : llvm::zip_equal(results, op.getInputs()))
-    result = buildUpdate(b, input, result, asIndices(b, starts));
+    result = b.update(input, result, b.indices(starts));
   return results;
 }
 
 } // namespace
 
-Replacement simplifyGather(OpsBuilder &b, prim::GatherOp op) {
+Replacement simplifyGather(TensorBuilder &b, prim::GatherOp op) {
   Value input = op.getInput();
   if (TypedAttr number = uniformValue(input))
-    return Values{buildSplat(b, shapeOf(op), number)};
+    return Values{b.splat(shapeOf(op), number)};
   if (!isOneVector(op.getIndices())) {
     op.setCollapsedDims(batchIotaIndices(b, op, input, op.getCollapsedDims()));
     return std::nullopt;
   }
   Dims sizes = op.getSliceSizes();
-  SmallVector<OpFoldResult> offsets = asIndices(b, Shape(sizes.size(), 0));
+  SmallVector<OpFoldResult> offsets = b.indices(Shape(sizes.size(), 0));
   for (auto [component, dim] : llvm::enumerate(op.getIndexedDims()))
     offsets[dim] = buildOffset(b, readComponent(b, op.getIndices(), component),
                                /*isUnsigned=*/false, shapeOf(input)[dim] - sizes[dim]);
-  return Values{buildReshape(b, buildSlice(b, input, offsets, sizes), shapeOf(op))};
+  return Values{b.reshape(b.extract(input, offsets, sizes), shapeOf(op))};
 }
 
-Replacement simplifyScatter(OpsBuilder &b, prim::ScatterOp op) {
+Replacement simplifyScatter(TensorBuilder &b, prim::ScatterOp op) {
   if (typeOf(op.getUpdates()[0]).getNumElements() == 0)
     return op.getInputs();
   if (isOneVector(op.getIndices()))

@@ -39,7 +39,7 @@ Shape longDims(Dims shape) {
 }
 
 /// A view, which generics can fold, for a reshape that only adds or drops unit dimensions.
-Replacement reshapeAsView(OpsBuilder &b, Value input, Dims shape) {
+Replacement reshapeAsView(TensorBuilder &b, Value input, Dims shape) {
   Shape from = longDims(shapeOf(input)), to = longDims(shape);
   if (pick(shapeOf(input), from) != pick(shape, to))
     return std::nullopt;
@@ -48,17 +48,18 @@ Replacement reshapeAsView(OpsBuilder &b, Value input, Dims shape) {
     indices[inputDim] = b.getAffineDimExpr(resultDim);
   AffineMap maps[] = {AffineMap::get(shape.size(), 0, indices, b.getContext()),
                       b.getMultiDimIdentityMap(shape.size())};
-  return buildGeneric(b, input, buildEmpty(b, shape, elementOf(input)), maps,
-                      [](ValueRange elements) { return Values{elements[0]}; })
+  return b
+      .generic(input, b.empty(shape, elementOf(input)), maps,
+               [](ValueRange elements) { return Values{elements[0]}; })
       .getResults();
 }
 
-Replacement simplifyReshape(OpsBuilder &b, prim::ReshapeOp op) {
+Replacement simplifyReshape(TensorBuilder &b, prim::ReshapeOp op) {
   Value source = skipReshapes(op.getInput());
   if (source.getType() == op.getType())
     return Values{source};
   if (DenseElementsAttr elements; matchPattern(source, m_Constant(&elements)))
-    return Values{buildConstant(b, elements.reshape(op.getType()))};
+    return Values{b.constant(elements.reshape(op.getType()))};
   op.getInputMutable().set(source);
   return reshapeAsView(b, source, shapeOf(op));
 }
@@ -74,20 +75,19 @@ void foldOffsets(SliceOp op) {
   op.getOffsetsMutable().assign(values);
 }
 
-Replacement simplifySlice(OpsBuilder &b, tensor::ExtractSliceOp op) {
+Replacement simplifySlice(TensorBuilder &b, tensor::ExtractSliceOp op) {
   foldOffsets(op);
   Value source = op.getSource();
   if (source.getType() == op.getType())
     return Values{source};
   if (TypedAttr number = uniformValue(source))
-    return Values{buildSplat(b, shapeOf(op), number)};
+    return Values{b.splat(shapeOf(op), number)};
   DenseElementsAttr elements;
   if (op.getType().getNumElements() != 1 || !op.getOffsets().empty() ||
       !matchPattern(source, m_Constant(&elements)))
     return std::nullopt;
   int64_t position = linearize(op.getStaticOffsets(), computeStrides(shapeOf(source)));
-  return Values{
-      buildSplat(b, shapeOf(op), cast<TypedAttr>(elements.getValues<Attribute>()[position]))};
+  return Values{b.splat(shapeOf(op), cast<TypedAttr>(elements.getValues<Attribute>()[position]))};
 }
 
 Replacement simplifyUpdate(tensor::InsertSliceOp op) {
@@ -97,27 +97,27 @@ Replacement simplifyUpdate(tensor::InsertSliceOp op) {
   return op.getSourceType() == op.getType() ? Replacement({op.getSource()}) : std::nullopt;
 }
 
-Replacement simplifyConcat(OpsBuilder &b, tensor::ConcatOp op) {
+Replacement simplifyConcat(TensorBuilder &b, tensor::ConcatOp op) {
   Values pieces(llvm::make_filter_range(op.getInputs(), std::not_fn(isEmpty)));
   if (pieces.size() == 1)
     return pieces;
   TypedAttr number = uniformValue(pieces.front());
   if (number && llvm::all_of(pieces, [&](Value piece) { return uniformValue(piece) == number; }))
-    return Values{buildSplat(b, shapeOf(op), number)};
+    return Values{b.splat(shapeOf(op), number)};
   op.getInputsMutable().assign(pieces);
   return std::nullopt;
 }
 
-Replacement simplifyPad(OpsBuilder &b, prim::PadOp op) {
+Replacement simplifyPad(TensorBuilder &b, prim::PadOp op) {
   Value input = op.getInput();
   if (isEmpty(input) || (uniformValue(input) && uniformValue(input) == uniformValue(op.getValue())))
-    return Values{buildBroadcast(b, op.getValue(), shapeOf(op), {})};
+    return Values{b.broadcast(op.getValue(), shapeOf(op), {})};
   auto removes = [](int64_t amount) { return amount <= 0; };
   if (!allZero(op.getInterior()) || !llvm::all_of(op.getLow(), removes) ||
       !llvm::all_of(op.getHigh(), removes))
     return std::nullopt;
   Shape starts = llvm::map_to_vector(op.getLow(), std::negate<>());
-  return Values{buildSlice(b, input, asIndices(b, starts), shapeOf(op))};
+  return Values{b.extract(input, b.indices(starts), shapeOf(op))};
 }
 
 Replacement simplifyReverse(prim::ReverseOp op) {
@@ -140,7 +140,7 @@ Shape skipTranspose(OpOperand &operand, Dims dims) {
 
 } // namespace
 
-Replacement simplifyMovement(OpsBuilder &b, Operation *op) {
+Replacement simplifyMovement(TensorBuilder &b, Operation *op) {
   return llvm::TypeSwitch<Operation *, Replacement>(op)
       .Case([&](prim::ReshapeOp op) { return simplifyReshape(b, op); })
       .Case([&](tensor::ExtractSliceOp op) { return simplifySlice(b, op); })
@@ -156,11 +156,11 @@ Replacement simplifyMovement(OpsBuilder &b, Operation *op) {
       .Default([](Operation *) { return std::nullopt; });
 }
 
-Replacement restoreReshape(OpsBuilder &b, Operation *op) {
+Replacement restoreReshape(TensorBuilder &b, Operation *op) {
   if (!isa<linalg::GenericOp>(op) || op->getNumResults() != 1 || op->use_empty())
     return std::nullopt;
   Value result = op->getResult(0), source = skipReshapes(result);
-  return source == result ? std::nullopt : Replacement({buildReshape(b, source, shapeOf(result))});
+  return source == result ? std::nullopt : Replacement({b.reshape(source, shapeOf(result))});
 }
 
 } // namespace shoal::importer

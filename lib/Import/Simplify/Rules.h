@@ -22,33 +22,33 @@ struct View {
 
 std::optional<View> matchView(mlir::Value value);
 
-Replacement simplifyGeneric(OpsBuilder &b, mlir::linalg::GenericOp op);
+Replacement simplifyGeneric(TensorBuilder &b, mlir::linalg::GenericOp op);
 
 /// Reshapes, slices, pads, concatenations and reversals, and the operands of convolutions.
-Replacement simplifyMovement(OpsBuilder &b, mlir::Operation *op);
+Replacement simplifyMovement(TensorBuilder &b, mlir::Operation *op);
 
 /// Turns a view that moves nothing into a reshape, which costs nothing at run time.
-Replacement restoreReshape(OpsBuilder &b, mlir::Operation *op);
+Replacement restoreReshape(TensorBuilder &b, mlir::Operation *op);
 
-Replacement simplifyGather(OpsBuilder &b, prim::GatherOp op);
-Replacement simplifyScatter(OpsBuilder &b, prim::ScatterOp op);
-Replacement simplifyReduceWindow(OpsBuilder &b, prim::ReduceWindowOp op);
+Replacement simplifyGather(TensorBuilder &b, prim::GatherOp op);
+Replacement simplifyScatter(TensorBuilder &b, prim::ScatterOp op);
+Replacement simplifyReduceWindow(TensorBuilder &b, prim::ReduceWindowOp op);
 
 bool isIntegerArithmetic(mlir::Operation &op);
 
 /// The element of `tensor` at `indices`, read from as early a value as holds it.
-mlir::Value readElement(OpsBuilder &b, mlir::Value tensor, Dims indices);
+mlir::Value readElement(TensorBuilder &b, mlir::Value tensor, Dims indices);
 
 /// Folds the scalars outside generics, using the ranges that loop bounds give them.
 class ScalarSimplifier {
 public:
-  Replacement simplify(OpsBuilder &b, mlir::Operation *op);
+  Replacement simplify(TensorBuilder &b, mlir::Operation *op);
 
 private:
   mlir::ConstantIntRanges rangeOf(mlir::Value value) const;
   bool isMultiple(mlir::Value value, int64_t factor) const;
-  Replacement sliceAsChunk(OpsBuilder &b, mlir::tensor::ExtractSliceOp op) const;
-  Replacement foldByRange(OpsBuilder &b, mlir::Operation *op);
+  Replacement sliceAsChunk(TensorBuilder &b, mlir::tensor::ExtractSliceOp op) const;
+  Replacement foldByRange(TensorBuilder &b, mlir::Operation *op);
 
   llvm::DenseMap<mlir::Value, mlir::ConstantIntRanges> ranges;
 };

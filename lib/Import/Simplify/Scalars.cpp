@@ -11,10 +11,10 @@ using namespace mlir;
 namespace shoal::importer {
 namespace {
 
-Replacement simplifyExtract(OpsBuilder &b, tensor::ExtractOp op) {
+Replacement simplifyExtract(TensorBuilder &b, tensor::ExtractOp op) {
   Value tensor = op.getTensor();
   if (TypedAttr number = uniformValue(tensor))
-    return Values{buildConstant(b, number)};
+    return Values{b.constant(number)};
   if (auto box = tensor.getDefiningOp<tensor::FromElementsOp>(); box && rankOf(tensor) == 0)
     return Values{box.getElements()[0]};
   return std::nullopt;
@@ -35,7 +35,7 @@ bool dependsOnlyOnPosition(Value vector, unsigned depth = 0) {
          llvm::all_of(op.getInputs(), [&](Value x) { return dependsOnlyOnPosition(x, depth + 1); });
 }
 
-Value computeAt(OpsBuilder &b, Value vector, Value position) {
+Value computeAt(TensorBuilder &b, Value vector, Value position) {
   auto op = vector.getDefiningOp<linalg::GenericOp>();
   IRMapping mapping;
   for (auto [input, element] : llvm::zip(op.getInputs(), op.getBody()->getArguments()))
@@ -50,12 +50,12 @@ Value computeAt(OpsBuilder &b, Value vector, Value position) {
 }
 
 /// A scan over an `arange` reads its counter from memory; this makes it a scalar again.
-Replacement sliceAsScalar(OpsBuilder &b, tensor::ExtractSliceOp op) {
+Replacement sliceAsScalar(TensorBuilder &b, tensor::ExtractSliceOp op) {
   if (op.getType().getNumElements() != 1 || op.getOffsets().size() != 1 ||
       !dependsOnlyOnPosition(op.getSource()))
     return std::nullopt;
   Value element = computeAt(b, op.getSource(), op.getOffsets()[0]);
-  return Values{buildReshape(b, buildBox(b, element), shapeOf(op))};
+  return Values{b.reshape(buildBox(b, element), shapeOf(op))};
 }
 
 } // namespace
@@ -65,10 +65,10 @@ bool isIntegerArithmetic(Operation &op) {
          op.getResult(0).getType().isInteger();
 }
 
-Value readElement(OpsBuilder &b, Value tensor, Dims indices) {
+Value readElement(TensorBuilder &b, Value tensor, Dims indices) {
   if (DenseElementsAttr elements; matchPattern(tensor, m_Constant(&elements))) {
     SmallVector<uint64_t> position(indices.begin(), indices.end());
-    return buildConstant(b, cast<TypedAttr>(elements.getValues<Attribute>()[position]));
+    return b.constant(cast<TypedAttr>(elements.getValues<Attribute>()[position]));
   }
   if (std::optional<View> view = matchView(tensor))
     return readElement(b, view->source, view->map.compose(indices));
@@ -101,7 +101,7 @@ ConstantIntRanges ScalarSimplifier::rangeOf(Value value) const {
   return ConstantIntRanges::maxRange(ConstantIntRanges::getStorageBitwidth(value.getType()));
 }
 
-Replacement ScalarSimplifier::foldByRange(OpsBuilder &b, Operation *op) {
+Replacement ScalarSimplifier::foldByRange(TensorBuilder &b, Operation *op) {
   auto inference = dyn_cast<InferIntRangeInterface>(op);
   auto isInteger = [](Type type) { return type.isIntOrIndex(); };
   if (!inference || op->getNumOperands() == 0 || op->getNumResults() != 1 ||
@@ -113,7 +113,7 @@ Replacement ScalarSimplifier::foldByRange(OpsBuilder &b, Operation *op) {
   inference.inferResultRanges(operands,
                               [&](Value, const ConstantIntRanges &found) { range = found; });
   if (std::optional<APInt> constant = range.getConstantValue())
-    return Values{buildConstant(b, b.getIntegerAttr(result.getType(), *constant))};
+    return Values{b.constant(b.getIntegerAttr(result.getType(), *constant))};
 
   if ((isa<arith::MaxSIOp>(op) && operands[0].smin().sge(operands[1].smax())) ||
       (isa<arith::MinSIOp>(op) && operands[0].smax().sle(operands[1].smin())) ||
@@ -149,7 +149,7 @@ bool ScalarSimplifier::isMultiple(Value value, int64_t factor) const {
 
 /// A loop that reads `x[i * n : (i + 1) * n]` reads row `i` of `x` cut into chunks. In that form it
 /// indexes only the chunks, and the rows of a micro-batch can still be split among ranks.
-Replacement ScalarSimplifier::sliceAsChunk(OpsBuilder &b, tensor::ExtractSliceOp op) const {
+Replacement ScalarSimplifier::sliceAsChunk(TensorBuilder &b, tensor::ExtractSliceOp op) const {
   Value source = op.getSource();
   if (source.getParentBlock() == op->getBlock() || !op.hasUnitStride() ||
       rankOf(op) != rankOf(source))
@@ -168,14 +168,14 @@ Replacement ScalarSimplifier::sliceAsChunk(OpsBuilder &b, tensor::ExtractSliceOp
     offsets[dim] = b.getIndexAttr(0);
     offsets.insert(offsets.begin() + dim, chunk);
     b.setInsertionPointAfterValue(source);
-    Value chunks = buildReshape(b, source, shape);
+    Value chunks = b.reshape(source, shape);
     b.setInsertionPoint(op);
-    return Values{buildReshape(b, buildSlice(b, chunks, offsets, sizes), shapeOf(op))};
+    return Values{b.reshape(b.extract(chunks, offsets, sizes), shapeOf(op))};
   }
   return std::nullopt;
 }
 
-Replacement ScalarSimplifier::simplify(OpsBuilder &b, Operation *op) {
+Replacement ScalarSimplifier::simplify(TensorBuilder &b, Operation *op) {
   if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
     if (Replacement scalar = sliceAsScalar(b, slice))
       return scalar;
@@ -186,7 +186,7 @@ Replacement ScalarSimplifier::simplify(OpsBuilder &b, Operation *op) {
   if (auto box = dyn_cast<tensor::FromElementsOp>(op); box && rankOf(box) == 0) {
     Value element = box.getElements()[0];
     if (TypedAttr number = uniformValue(element))
-      return Values{buildSplat(b, {}, number)};
+      return Values{b.splat({}, number)};
     auto extract = element.getDefiningOp<tensor::ExtractOp>();
     return extract && extract.getIndices().empty() ? Replacement({extract.getTensor()})
                                                    : std::nullopt;
@@ -196,7 +196,7 @@ Replacement ScalarSimplifier::simplify(OpsBuilder &b, Operation *op) {
     return foldByRange(b, op);
   if (auto value = dyn_cast<Value>(folded))
     return Values{value};
-  return Values{buildConstant(b, cast<TypedAttr>(cast<Attribute>(folded)))};
+  return Values{b.constant(cast<TypedAttr>(cast<Attribute>(folded)))};
 }
 
 } // namespace shoal::importer

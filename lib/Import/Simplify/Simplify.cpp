@@ -25,14 +25,13 @@ bool isEmptyTensor(Type type) {
 }
 
 /// Nothing need be computed for results that have no elements.
-Replacement dropEmptyWork(OpsBuilder &b, Operation *op) {
+Replacement dropEmptyWork(TensorBuilder &b, Operation *op) {
   if (op->getNumResults() == 0 || !llvm::all_of(op->getResultTypes(), isEmptyTensor) ||
       !isa_and_present<linalg::LinalgDialect, tensor::TensorDialect, prim::PrimDialect>(
           op->getDialect()))
     return std::nullopt;
-  return llvm::map_to_vector(op->getResults(), [&](Value result) {
-    return buildZeros(b, shapeOf(result), elementOf(result));
-  });
+  return llvm::map_to_vector(
+      op->getResults(), [&](Value result) { return b.zeros(shapeOf(result), elementOf(result)); });
 }
 
 /// The region that a branch on a constant runs.
@@ -51,14 +50,14 @@ Region *takenBranch(Operation *op) {
   return &choice.getDefaultRegion();
 }
 
-Replacement simplifyOp(OpsBuilder &b, Operation *op, ScalarSimplifier &scalars) {
+Replacement simplifyOp(TensorBuilder &b, Operation *op, ScalarSimplifier &scalars) {
   if (!isa<func::FuncOp>(op->getParentOp()) &&
       !isa_and_present<scf::SCFDialect>(op->getParentOp()->getDialect()))
     return std::nullopt;
   if (Replacement empty = dropEmptyWork(b, op))
     return empty;
   if (Region *branch = takenBranch(op))
-    return branch->empty() ? Values() : cloneBody(b, branch->front(), {});
+    return branch->empty() ? Values() : b.inlineBlock(branch->front(), {});
   if (Replacement scalar = scalars.simplify(b, op))
     return scalar;
   return llvm::TypeSwitch<Operation *, Replacement>(op)
@@ -91,7 +90,7 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
         continue;
       ScalarSimplifier scalars;
       rewriteInOrder(function.front(),
-                     [&](OpsBuilder &b, Operation *op) { return simplifyOp(b, op, scalars); });
+                     [&](TensorBuilder &b, Operation *op) { return simplifyOp(b, op, scalars); });
       rewriteInOrder(function.front(), restoreReshape);
       forwardInvariantCarries(function);
       eraseDeadCode(function);

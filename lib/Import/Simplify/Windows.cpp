@@ -36,7 +36,7 @@ bool isNeutral(Block &body, TypedAttr initial) {
 } // namespace
 
 /// JAX writes a running sum as a window that covers each prefix, which is quadratic work.
-Replacement simplifyReduceWindow(OpsBuilder &b, prim::ReduceWindowOp op) {
+Replacement simplifyReduceWindow(TensorBuilder &b, prim::ReduceWindowOp op) {
   auto isOne = [](int64_t value) { return value == 1; };
   Value input = op.getInputs()[0];
   TypedAttr initial = uniformValue(op.getInits()[0]);
@@ -66,7 +66,7 @@ Replacement simplifyReduceWindow(OpsBuilder &b, prim::ReduceWindowOp op) {
     Values inWindowOrder = arguments;
     if (reverse)
       std::swap(inWindowOrder[0], inWindowOrder[1]);
-    return cloneBody(b, op.getBody().front(), inWindowOrder);
+    return b.inlineBlock(op.getBody().front(), inWindowOrder);
   });
   return Values{scan};
 }

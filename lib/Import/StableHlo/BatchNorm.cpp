@@ -37,12 +37,11 @@ public:
   }
 
   Value map(ValueRange inputs, Formula formula) const {
-    return apply(inputs, buildEmpty(b, shape, element), formula);
+    return apply(inputs, b.empty(shape, element), formula);
   }
 
   Value sum(ValueRange inputs, Formula term) const {
-    return apply(inputs, buildZeros(b, shape[dim], element),
-                 [&](Args x) { return x.back() + term(x); });
+    return apply(inputs, b.zeros(shape[dim], element), [&](Args x) { return x.back() + term(x); });
   }
 
   /// `scale * (input - mean) / deviation + offset`, from the first three operands.
@@ -57,19 +56,20 @@ private:
     Values operands = inputs;
     operands.push_back(output);
     auto maps = llvm::map_to_vector(operands, [&](Value operand) {
-      return rankOf(operand) == 1 ? projection(b.getContext(), std::ssize(shape), dim)
+      return rankOf(operand) == 1 ? b.project(std::ssize(shape), dim)
                                   : b.getMultiDimIdentityMap(shape.size());
     });
-    return buildGeneric(b, inputs, output, maps,
-                        [&](ValueRange x) {
-                          return Values{formula(
-                              llvm::map_to_vector(x, [&](Value v) { return Scalar(b, v); }))};
-                        })
+    return b
+        .generic(inputs, output, maps,
+                 [&](ValueRange x) {
+                   return Values{
+                       formula(llvm::map_to_vector(x, [&](Value v) { return Scalar(b, v); }))};
+                 })
         .getResult(0);
   }
 
   SourceOp &op;
-  OpsBuilder &b;
+  TensorBuilder &b;
   Dims shape;
   int64_t dim;
   Type element;

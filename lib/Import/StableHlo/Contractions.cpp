@@ -47,12 +47,13 @@ struct Side {
          {std::pair<Dims, int64_t>(batch, 0), {free, firstFreeLoop}, {contracted, resultRank}})
       for (int64_t dim : dims)
         loops[dim] = first++;
-    return projection(value.getContext(), resultRank + std::ssize(contracted), loops);
+    return TensorBuilder(value.getLoc(), value.getContext())
+        .project(resultRank + std::ssize(contracted), loops);
   }
 };
 
 Values buildDot(SourceOp &op, Side left, Side right) {
-  OpsBuilder &b = op.b;
+  TensorBuilder &b = op.b;
   if (!left.findFreeDims(op) || !right.findFreeDims(op) ||
       !op.require(left.sizes(left.batch) == right.sizes(right.batch),
                   "pairs batching dimensions of different sizes") ||
@@ -66,9 +67,9 @@ Values buildDot(SourceOp &op, Side left, Side right) {
     return {};
 
   int64_t rank = std::ssize(shape), batchCount = std::ssize(left.batch);
-  AffineMap maps[] = {
-      left.map(batchCount, rank), right.map(batchCount + std::ssize(left.free), rank),
-      projection(b.getContext(), rank + std::ssize(left.contracted), otherDims(rank, {}))};
+  AffineMap maps[] = {left.map(batchCount, rank),
+                      right.map(batchCount + std::ssize(left.free), rank),
+                      b.project(rank + std::ssize(left.contracted), otherDims(rank, {}))};
   Type sum = sumType(op);
   auto body = [&](ValueRange arguments) -> Values {
     Scalar x(b, convertScalar(b, arguments[0], op.element(0), sum));
@@ -77,8 +78,7 @@ Values buildDot(SourceOp &op, Side left, Side right) {
         allowsTf32(op) ? arith::MulFOp::create(b, x, y, arith::FastMathFlags::afn) : Value(x * y);
     return {Scalar(b, arguments[2]) + Scalar(b, product)};
   };
-  auto dot =
-      buildGeneric(b, {left.value, right.value}, buildZeros(b, shape, signless(sum)), maps, body);
+  auto dot = b.generic({left.value, right.value}, b.zeros(shape, signless(sum)), maps, body);
   return {buildConvert(b, dot.getResult(0), sum, op.resultElement())};
 }
 
@@ -92,7 +92,8 @@ Values lowerDotGeneral(SourceOp &op) { return buildDot(op, readSide(op, 0), read
 
 /// One copy of `input` for each group, along a new first dimension, with zeros outside that group's
 /// part of `raggedDim`. The dimensions of `sizes` are `outerDims` of the input and then the groups.
-Value separateGroups(OpsBuilder &b, Value input, int64_t raggedDim, Value sizes, Dims outerDims) {
+Value separateGroups(TensorBuilder &b, Value input, int64_t raggedDim, Value sizes,
+                     Dims outerDims) {
   Type integer = elementOf(sizes);
   auto ends = prim::ScanOp::create(b, sizes, rankOf(sizes) - 1, /*reverse=*/false);
   buildPrimRegion(b, ends.getBody(), {integer, integer},
@@ -102,15 +103,14 @@ Value separateGroups(OpsBuilder &b, Value input, int64_t raggedDim, Value sizes,
   Shape sizeLoops = llvm::map_to_vector(outerDims, [](int64_t dim) { return dim + 1; });
   sizeLoops.push_back(0);
   int64_t loops = std::ssize(shape);
-  AffineMap sizeMap = projection(b.getContext(), loops, sizeLoops);
-  AffineMap maps[] = {projection(b.getContext(), loops, otherDims(loops, {0})), sizeMap, sizeMap,
+  AffineMap sizeMap = b.project(loops, sizeLoops);
+  AffineMap maps[] = {b.project(loops, otherDims(loops, {0})), sizeMap, sizeMap,
                       b.getMultiDimIdentityMap(loops)};
   auto body = [&](ValueRange x) {
     Scalar index(b, buildIndex(b, raggedDim + 1, integer)), size(b, x[1]), end(b, x[2]);
     return Values{select((index >= end - size) & (index < end), Scalar(b, x[0]), 0)};
   };
-  return buildGeneric(b, {input, sizes, ends}, buildEmpty(b, shape, elementOf(input)), maps, body)
-      .getResult(0);
+  return b.generic({input, sizes, ends}, b.empty(shape, elementOf(input)), maps, body).getResult(0);
 }
 
 /// A product by groups of rows or of terms, computed densely, as XLA does on a CPU.
@@ -142,7 +142,7 @@ Values lowerRaggedDot(SourceOp &op) {
     // The groups become the first batch dimension of the result.
     Shape shape = {shapeOf(sizes).back()};
     llvm::append_range(shape, shapeOf(right.value));
-    right.value = buildBroadcast(op.b, right.value, shape, otherDims(std::ssize(shape), {0}));
+    right.value = op.b.broadcast(right.value, shape, otherDims(std::ssize(shape), {0}));
     for (int64_t &dim : llvm::concat<int64_t>(right.batch, right.contracted))
       ++dim;
     left.batch.insert(left.batch.begin(), 0);
@@ -166,7 +166,7 @@ Shape readLayout(SourceOp &op, StringRef tensor, StringRef first, StringRef seco
 }
 
 Values lowerConvolution(SourceOp &op) {
-  OpsBuilder &b = op.b;
+  TensorBuilder &b = op.b;
   Shape inputDims = readLayout(op, "input", "_batch", "_feature");
   Shape filterDims = readLayout(op, "kernel", "_output_feature", "_input_feature");
   Shape resultDims = readLayout(op, "output", "_batch", "_feature");

@@ -29,7 +29,7 @@ Values lowerBarrier(SourceOp &op) {
 }
 
 Values lowerWhile(SourceOp &op) {
-  OpsBuilder &b = op.b;
+  TensorBuilder &b = op.b;
   SmallVector<Type> written(op.op->getOperandTypes()), types = translatedTypes(written);
   SmallVector<Location> locs(types.size(), b.getLoc());
   auto loop = scf::WhileOp::create(b, types, op.inputs);
@@ -73,7 +73,7 @@ Values lowerIf(SourceOp &op) {
 
 /// An index that is out of range selects the last branch.
 Values lowerCase(SourceOp &op) {
-  OpsBuilder &b = op.b;
+  TensorBuilder &b = op.b;
   unsigned branches = op.op->getNumRegions();
   if (!requireSelector(op, b.getI32Type()) || !op.require(branches > 0, "needs a branch"))
     return {};

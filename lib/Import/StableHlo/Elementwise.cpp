@@ -296,7 +296,7 @@ Values lowerElementwise(SourceOp &op, const ElementwiseLowering &lowering) {
   };
   if (!isa<TensorType>(op.inputs[0].getType()))
     return {body(op.inputs)};
-  return {buildMap(op.b, op.inputs, op.resultShape(), element, body)};
+  return {op.b.map(op.inputs, op.resultShape(), element, body)};
 }
 
 } // namespace shoal::importer

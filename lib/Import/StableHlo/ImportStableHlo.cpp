@@ -96,7 +96,7 @@ LogicalResult translateFunction(func::FuncOp source) {
     return failure();
 
   OwningOpRef<func::FuncOp> function = translateSignature(source);
-  OpsBuilder &b = translator.builder();
+  TensorBuilder &b = translator.builder();
   b.setLoc(source.getLoc());
   b.setInsertionPointToEnd(&function->front());
   Values results = translator.translateRegion(source.getBody(), function->getArguments(),

@@ -35,7 +35,7 @@ Values lowerDynamicSlice(SourceOp &op) {
     return {};
   Shape sizes = op.list("slice_sizes", rankOf(op.inputs[0]));
   SmallVector<OpFoldResult> offsets = readOffsets(op, 1, sizes);
-  return op.ok() ? Values{buildSlice(op.b, op.inputs[0], offsets, sizes)} : Values();
+  return op.ok() ? Values{op.b.extract(op.inputs[0], offsets, sizes)} : Values();
 }
 
 Values lowerDynamicUpdateSlice(SourceOp &op) {
@@ -48,14 +48,14 @@ Values lowerDynamicUpdateSlice(SourceOp &op) {
                   rankOf(input)))
     return {};
   SmallVector<OpFoldResult> offsets = readOffsets(op, 2, shapeOf(update));
-  return op.ok() ? Values{buildUpdate(op.b, input, update, offsets)} : Values();
+  return op.ok() ? Values{op.b.update(input, update, offsets)} : Values();
 }
 
 /// Signed indices with the same meaning; the largest unsigned ones are out of range either way.
-Value makeSigned(OpsBuilder &b, Value indices, Type element) {
+Value makeSigned(TensorBuilder &b, Value indices, Type element) {
   if (!element.isUnsignedInteger())
     return indices;
-  return buildMap(b, indices, shapeOf(indices), b.getI64Type(), [&](ValueRange x) -> Value {
+  return b.map(indices, shapeOf(indices), b.getI64Type(), [&](ValueRange x) -> Value {
     Scalar wide(b, convertScalar(b, x[0], element, b.getI64Type()));
     if (element.getIntOrFloatBitWidth() < 64)
       return wide;
@@ -82,13 +82,13 @@ Indices readIndices(SourceOp &op, unsigned operand, StringRef batchingKey) {
   if (vectorDim == rank) {
     Shape shape(shapeOf(value));
     shape.push_back(1);
-    return {buildReshape(op.b, value, shape), batching};
+    return {op.b.reshape(value, shape), batching};
   }
   for (int64_t &dim : batching)
     dim -= dim > vectorDim ? 1 : 0;
   Shape permutation = otherDims(rank, vectorDim);
   permutation.push_back(vectorDim);
-  return {buildTranspose(op.b, value, permutation), batching};
+  return {op.b.transpose(value, permutation), batching};
 }
 
 Values lowerGather(SourceOp &op) {

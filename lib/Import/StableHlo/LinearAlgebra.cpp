@@ -15,25 +15,25 @@ namespace {
 int64_t rowDim(Value matrices) { return rankOf(matrices) - 2; }
 int64_t columnDim(Value matrices) { return rankOf(matrices) - 1; }
 
-Value transpose(OpsBuilder &b, Value matrices) {
+Value transpose(TensorBuilder &b, Value matrices) {
   Shape permutation = otherDims(rankOf(matrices), {});
   std::swap(permutation[rowDim(matrices)], permutation[columnDim(matrices)]);
-  return buildTranspose(b, matrices, permutation);
+  return b.transpose(matrices, permutation);
 }
 
 /// The slice at `index` along each of `dims`.
-Value take(OpsBuilder &b, Value matrices, Dims dims, OpFoldResult index) {
+Value take(TensorBuilder &b, Value matrices, Dims dims, OpFoldResult index) {
   Shape sizes(shapeOf(matrices));
-  SmallVector<OpFoldResult> offsets = asIndices(b, Shape(sizes.size(), 0));
+  SmallVector<OpFoldResult> offsets = b.indices(Shape(sizes.size(), 0));
   for (int64_t dim : dims) {
     offsets[dim] = index;
     sizes[dim] = 1;
   }
-  return buildSlice(b, matrices, offsets, sizes);
+  return b.extract(matrices, offsets, sizes);
 }
 
 /// Updates `matrices` once for each row.
-Value forEachRow(OpsBuilder &b, Value matrices, function_ref<Value(Value, Value)> update) {
+Value forEachRow(TensorBuilder &b, Value matrices, function_ref<Value(Value, Value)> update) {
   Value zero = arith::ConstantIndexOp::create(b, 0), one = arith::ConstantIndexOp::create(b, 1);
   Value rows = arith::ConstantIndexOp::create(b, shapeOf(matrices)[rowDim(matrices)]);
   auto loop = scf::ForOp::create(b, zero, rows, one, matrices);
@@ -43,19 +43,19 @@ Value forEachRow(OpsBuilder &b, Value matrices, function_ref<Value(Value, Value)
   return loop.getResult(0);
 }
 
-Value lastElement(OpsBuilder &b, Value matrices) {
+Value lastElement(TensorBuilder &b, Value matrices) {
   return take(b, matrices, {rowDim(matrices), columnDim(matrices)},
               b.getIndexAttr(shapeOf(matrices).back() - 1));
 }
 
 /// Reads only the lower triangle. A matrix that is not positive definite gives NaN throughout.
-Value factorLower(OpsBuilder &b, Value input) {
+Value factorLower(TensorBuilder &b, Value input) {
   int64_t rows = rowDim(input), columns = columnDim(input);
   Value factor = forEachRow(b, input, [&](Value matrices, Value step) {
     Value column = take(b, matrices, columns, step);
     Values inputs = {matrices, column, transpose(b, column),
                      take(b, matrices, {rows, columns}, step), buildBox(b, step)};
-    return buildMap(b, inputs, shapeOf(input), elementOf(input), [&](ValueRange x) -> Value {
+    return b.map(inputs, shapeOf(input), elementOf(input), [&](ValueRange x) -> Value {
       Scalar element(b, x[0]), root = sqrt(Scalar(b, x[3])), k(b, x[4]);
       Scalar inRow = Scalar(b, x[1]) / root, inColumn = Scalar(b, x[2]) / root;
       Scalar i(b, buildIndex(b, rows, k.type())), j(b, buildIndex(b, columns, k.type()));
@@ -64,18 +64,18 @@ Value factorLower(OpsBuilder &b, Value input) {
     });
   });
   // A failed pivot spoils all that come after it.
-  return buildMap(
-      b, {factor, lastElement(b, factor)}, shapeOf(input), elementOf(input),
+  return b.map(
+      {factor, lastElement(b, factor)}, shapeOf(input), elementOf(input),
       [&](ValueRange x) -> Value { return select(Scalar(b, x[1]).isNaN(), NAN, Scalar(b, x[0])); });
 }
 
 /// Solves `lower * result = input` by forward substitution.
-Value solveLower(OpsBuilder &b, Value lower, Value input, bool hasUnitDiagonal) {
+Value solveLower(TensorBuilder &b, Value lower, Value input, bool hasUnitDiagonal) {
   int64_t rows = rowDim(input), columns = columnDim(input);
   return forEachRow(b, input, [&](Value matrices, Value step) {
     Values inputs = {matrices, take(b, matrices, rows, step), take(b, lower, columns, step),
                      take(b, lower, {rows, columns}, step), buildBox(b, step)};
-    return buildMap(b, inputs, shapeOf(input), elementOf(input), [&](ValueRange x) -> Value {
+    return b.map(inputs, shapeOf(input), elementOf(input), [&](ValueRange x) -> Value {
       Scalar element(b, x[0]), solved(b, x[1]), weight(b, x[2]), pivot(b, x[3]), k(b, x[4]);
       Scalar i(b, buildIndex(b, rows, k.type()));
       if (!hasUnitDiagonal)
@@ -115,21 +115,20 @@ Values lowerCholesky(SourceOp &op) {
 
 /// The libraries also give a status for each matrix, which is 0 on success.
 Values lowerCholeskyWithStatus(SourceOp &op) {
-  OpsBuilder &b = op.b;
+  TensorBuilder &b = op.b;
   Values results = lowerCholesky(op);
   if (!op.ok())
     return {};
   Value factor = results[0];
   Dims stack = shapeOf(factor).drop_back(2);
-  return {factor, buildMap(b, buildReshape(b, lastElement(b, factor), stack), stack, b.getI32Type(),
-                           [&](ValueRange x) -> Value {
-                             return Scalar(b, x[0]).isNaN().to(b.getI32Type());
-                           })};
+  return {factor,
+          b.map(b.reshape(lastElement(b, factor), stack), stack, b.getI32Type(),
+                [&](ValueRange x) -> Value { return Scalar(b, x[0]).isNaN().to(b.getI32Type()); })};
 }
 
 /// Transposes and reverses its way to a lower triangle on the left.
 Values lowerTriangularSolve(SourceOp &op) {
-  OpsBuilder &b = op.b;
+  TensorBuilder &b = op.b;
   if (!requireSquare(op) || !op.require(rankOf(op.inputs[1]) == rankOf(op.inputs[0]),
                                         "needs operands with the same number of dimensions"))
     return {};

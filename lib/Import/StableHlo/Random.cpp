@@ -30,9 +30,9 @@ Scalar carryInto(Scalar high, Scalar low, Scalar amount) {
 }
 
 /// Each element is computed from its own position, so that a rank can draw only its part.
-Value drawBits(OpsBuilder &b, ValueRange state, Dims shape, Type element) {
+Value drawBits(TensorBuilder &b, ValueRange state, Dims shape, Type element) {
   bool isWide = element.getIntOrFloatBitWidth() == 64;
-  return buildMap(b, state, shape, element, [&](ValueRange x) -> Value {
+  return b.map(state, shape, element, [&](ValueRange x) -> Value {
     Scalar key(b, x[0]), low(b, x[1]), high(b, x[2]), position = key.like(0);
     for (auto [dim, stride] : llvm::enumerate(computeStrides(shape)))
       position = position + (Scalar(b, buildIndex(b, static_cast<int64_t>(dim), key.type())) *
@@ -48,7 +48,7 @@ Value drawBits(OpsBuilder &b, ValueRange state, Dims shape, Type element) {
 
 /// The state is a key and a counter, whose high half is the key again if it is left out.
 Values lowerBitGenerator(SourceOp &op) {
-  OpsBuilder &b = op.b;
+  TensorBuilder &b = op.b;
   Value state = op.inputs[0];
   Type element = signless(op.resultElement(1));
   if (!op.require(llvm::is_contained({"DEFAULT", "PHILOX"}, op.word("rng_algorithm")),
@@ -60,13 +60,12 @@ Values lowerBitGenerator(SourceOp &op) {
     return {};
   Values words;
   for (int64_t i = 0; i < 3; ++i)
-    words.push_back(
-        buildReshape(b, buildSlice(b, state, asIndices(b, i % shapeOf(state)[0]), {1}), {}));
+    words.push_back(b.reshape(b.extract(state, b.indices(i % shapeOf(state)[0]), {1}), {}));
 
   Dims shape = op.resultShape(1);
   int64_t blocks =
       llvm::divideCeilSigned(ShapedType::getNumElements(shape), element.isInteger(64) ? 2 : 4);
-  Value next = buildMap(b, words, shapeOf(state), b.getI64Type(), [&](ValueRange x) -> Value {
+  Value next = b.map(words, shapeOf(state), b.getI64Type(), [&](ValueRange x) -> Value {
     Scalar key(b, x[0]), low(b, x[1]), high(b, x[2]), used = key.like(APInt(64, blocks));
     Scalar index(b, buildIndex(b, 0, key.type()));
     return select(equal(index, 0), key,

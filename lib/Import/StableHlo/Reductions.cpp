@@ -16,7 +16,7 @@ unsigned countReduced(SourceOp &op) {
 }
 
 Values lowerReduce(SourceOp &op) {
-  OpsBuilder &b = op.b;
+  TensorBuilder &b = op.b;
   unsigned count = countReduced(op);
   if (count == 0)
     return {};
@@ -33,10 +33,10 @@ Values lowerReduce(SourceOp &op) {
 
   Values outputs = combiner.convertOperands(count);
   for (Value &output : outputs)
-    output = buildBroadcast(b, output, pick(shapeOf(inputs[0]), kept), {});
+    output = b.broadcast(output, pick(shapeOf(inputs[0]), kept), {});
   SmallVector<AffineMap> maps(count, b.getMultiDimIdentityMap(rank));
-  maps.append(count, projection(b.getContext(), rank, kept));
-  auto reduction = buildGeneric(b, inputs, outputs, maps, [&](ValueRange arguments) {
+  maps.append(count, b.project(rank, kept));
+  auto reduction = b.generic(inputs, outputs, maps, [&](ValueRange arguments) {
     Values both(arguments.drop_front(count));
     both.append(combiner.convertElements(arguments));
     return combiner.combine(both);
@@ -102,7 +102,7 @@ Values lowerSort(SourceOp &op) {
 using Order = function_ref<Scalar(Scalar, Scalar)>;
 
 /// The first `count` of `keys` and of `values` along `dim`, once sorted by the keys.
-Values sortAndTake(OpsBuilder &b, Value keys, Value values, int64_t dim, int64_t count,
+Values sortAndTake(TensorBuilder &b, Value keys, Value values, int64_t dim, int64_t count,
                    Order precedes) {
   auto sort = prim::SortOp::create(b, TypeRange{keys.getType(), values.getType()},
                                    ValueRange{keys, values}, dim);
@@ -111,9 +111,8 @@ Values sortAndTake(OpsBuilder &b, Value keys, Value values, int64_t dim, int64_t
                   [&](ValueRange x) { return Values{precedes(Scalar(b, x[0]), Scalar(b, x[1]))}; });
   Shape shape(shapeOf(keys));
   shape[dim] = count;
-  SmallVector<OpFoldResult> origin = asIndices(b, Shape(shape.size(), 0));
-  return {buildSlice(b, sort.getResult(0), origin, shape),
-          buildSlice(b, sort.getResult(1), origin, shape)};
+  SmallVector<OpFoldResult> origin = b.indices(Shape(shape.size(), 0));
+  return {b.extract(sort.getResult(0), origin, shape), b.extract(sort.getResult(1), origin, shape)};
 }
 
 /// The `k` largest along the last dimension and their positions; of equals, the first come first.

@@ -18,11 +18,11 @@ Values lowerConstant(SourceOp &op) {
   if (!op.require(dense != nullptr,
                   "does not list its elements; print the module without eliding constants"))
     return {};
-  return {buildConstant(op.b, dense.bitcast(signless(dense.getElementType())))};
+  return {op.b.constant(dense.bitcast(signless(dense.getElementType())))};
 }
 
 Values lowerUninitialized(SourceOp &op) {
-  return {buildZeros(op.b, op.resultShape(), signless(op.resultElement()))};
+  return {op.b.zeros(op.resultShape(), signless(op.resultElement()))};
 }
 
 Values lowerIota(SourceOp &op) {
@@ -37,7 +37,7 @@ Values lowerDimensionSize(SourceOp &op) {
   if (!op.requireDims(dim, rankOf(op.inputs[0]), "dimensions"))
     return {};
   auto size = static_cast<int32_t>(shapeOf(op.inputs[0])[dim]);
-  return {buildSplat(op.b, {}, op.b.getI32IntegerAttr(size))};
+  return {op.b.splat({}, op.b.getI32IntegerAttr(size))};
 }
 
 Values broadcastTo(SourceOp &op, Dims dims) {
@@ -48,7 +48,7 @@ Values broadcastTo(SourceOp &op, Dims dims) {
     if (!op.require(size == 1 || size == shape[dim], "cannot broadcast size {0} to {1}", size,
                     shape[dim]))
       return {};
-  return {buildBroadcast(op.b, op.inputs[0], shape, dims)};
+  return {op.b.broadcast(op.inputs[0], shape, dims)};
 }
 
 Values lowerBroadcastInDim(SourceOp &op) {
@@ -68,7 +68,7 @@ Values lowerTranspose(SourceOp &op) {
   Shape permutation = op.list("permutation", rank);
   if (!op.requireDims(permutation, rank, "dimensions"))
     return {};
-  return {buildTranspose(op.b, op.inputs[0], permutation)};
+  return {op.b.transpose(op.inputs[0], permutation)};
 }
 
 Values lowerReshape(SourceOp &op) {
@@ -102,8 +102,8 @@ Values lowerSlice(SourceOp &op) {
       stride = 1;
   }
   if (llvm::is_contained(sizes, 0))
-    return {buildZeros(op.b, sizes, elementOf(op.inputs[0]))};
-  return {buildSlice(op.b, op.inputs[0], asIndices(op.b, starts), sizes, strides)};
+    return {op.b.zeros(sizes, elementOf(op.inputs[0]))};
+  return {op.b.extract(op.inputs[0], op.b.indices(starts), sizes, strides)};
 }
 
 Values lowerConcatenate(SourceOp &op) {
@@ -122,10 +122,9 @@ Values lowerConcatenate(SourceOp &op) {
 }
 
 /// Splits each element into narrower ones along a new last dimension, the low bits first.
-Value splitBits(OpsBuilder &b, Value input, Type element, Dims shape) {
+Value splitBits(TensorBuilder &b, Value input, Type element, Dims shape) {
   int64_t last = rankOf(input);
-  AffineMap maps[] = {projection(b.getContext(), last + 1, otherDims(last, {})),
-                      b.getMultiDimIdentityMap(last + 1)};
+  AffineMap maps[] = {b.project(last + 1, otherDims(last, {})), b.getMultiDimIdentityMap(last + 1)};
   unsigned width = element.getIntOrFloatBitWidth();
   auto body = [&](ValueRange arguments) -> Values {
     Scalar bits = Scalar(b, arguments[0]).bits();
@@ -133,15 +132,14 @@ Value splitBits(OpsBuilder &b, Value input, Type element, Dims shape) {
     Value low = arith::TruncIOp::create(b, b.getIntegerType(width), bits >> (part * width));
     return {Scalar(b, low).bitcast(element)};
   };
-  return buildGeneric(b, input, buildEmpty(b, shape, element), maps, body).getResult(0);
+  return b.generic(input, b.empty(shape, element), maps, body).getResult(0);
 }
 
 /// The inverse of `splitBits`.
-Value joinBits(OpsBuilder &b, Value input, Type element) {
+Value joinBits(TensorBuilder &b, Value input, Type element) {
   int64_t last = rankOf(input) - 1;
   Dims shape = shapeOf(input).drop_back();
-  AffineMap maps[] = {b.getMultiDimIdentityMap(last + 1),
-                      projection(b.getContext(), last + 1, otherDims(last, {}))};
+  AffineMap maps[] = {b.getMultiDimIdentityMap(last + 1), b.project(last + 1, otherDims(last, {}))};
   Type wide = b.getIntegerType(element.getIntOrFloatBitWidth());
   auto body = [&](ValueRange arguments) -> Values {
     Scalar bits = Scalar(b, arguments[0]).bits();
@@ -149,9 +147,9 @@ Value joinBits(OpsBuilder &b, Value input, Type element) {
     Scalar extended(b, arith::ExtUIOp::create(b, wide, bits));
     return {Scalar(b, arguments[1]) | (extended << (part * bits.width()))};
   };
-  Value joined = buildGeneric(b, input, buildZeros(b, shape, wide), maps, body).getResult(0);
-  return buildMap(b, joined, shape, element,
-                  [&](ValueRange x) -> Value { return Scalar(b, x[0]).bitcast(element); });
+  Value joined = b.generic(input, b.zeros(shape, wide), maps, body).getResult(0);
+  return b.map(joined, shape, element,
+               [&](ValueRange x) -> Value { return Scalar(b, x[0]).bitcast(element); });
 }
 
 Values lowerBitcast(SourceOp &op) {
@@ -163,7 +161,7 @@ Values lowerBitcast(SourceOp &op) {
     return op.require(from == to, "must keep the width of a scalar") ? Values{body(input)}
                                                                      : Values();
   if (from == to)
-    return {buildMap(op.b, input, shapeOf(input), element, body)};
+    return {op.b.map(input, shapeOf(input), element, body)};
   Shape longer(from > to ? shapeOf(input) : op.resultShape());
   longer.push_back(std::max(from, to) / std::min(from, to));
   if (from > to)
@@ -178,7 +176,7 @@ Values lowerMap(SourceOp &op) {
   if (!op.ok())
     return {};
   Type element = signless(op.resultElement());
-  return {buildMap(op.b, op.inputs, op.resultShape(), element,
+  return {op.b.map(op.inputs, op.resultShape(), element,
                    [&](ValueRange x) { return op.scalarRegion(0, x, element)[0]; })};
 }
 

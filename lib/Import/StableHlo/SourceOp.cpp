@@ -116,8 +116,7 @@ Values SourceOp::scalarRegion(unsigned region, ValueRange arguments, TypeRange r
                                               /*onScalars=*/true);
   if (ok())
     return yielded;
-  return llvm::map_to_vector(results,
-                             [&](Type type) { return buildConstant(b, b.getZeroAttr(type)); });
+  return llvm::map_to_vector(results, [&](Type type) { return b.constant(b.getZeroAttr(type)); });
 }
 
 Values SourceOp::tensorRegion(unsigned region, ValueRange arguments, TypeRange argumentTypes,

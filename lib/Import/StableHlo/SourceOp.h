@@ -61,7 +61,7 @@ public:
                       mlir::TypeRange resultTypes);
 
   mlir::Operation *op;
-  OpsBuilder &b;
+  TensorBuilder &b;
   /// The translated operands, with tuples flattened.
   Values inputs;
 

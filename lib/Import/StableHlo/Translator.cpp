@@ -48,7 +48,7 @@ Values lowerOnScalars(SourceOp &op, const Lowering &lowering) {
   if (SplatElementsAttr splat;
       op.ok() && lowering.name == "constant" && matchPattern(results[0], m_Constant(&splat))) {
     results[0].getDefiningOp()->erase();
-    results[0] = buildConstant(op.b, splat.getSplatValue<TypedAttr>());
+    results[0] = op.b.constant(splat.getSplatValue<TypedAttr>());
   }
   return results;
 }
@@ -110,7 +110,7 @@ Values Translator::lookup(ValueRange values, bool onScalars) {
     if (!isTensor(value.getType()))
       continue;
     if (SplatElementsAttr splat; matchPattern(value, m_Constant(&splat))) {
-      value = buildConstant(b, splat.getSplatValue<TypedAttr>());
+      value = b.constant(splat.getSplatValue<TypedAttr>());
       continue;
     }
     Values origin;
@@ -223,9 +223,9 @@ void Translator::copyOnScalars(Operation *op) {
       llvm::equal(ValueRange(operands).getTypes(), types))
     return bind(op->getResults(), operands);
   if (isa<tensor::EmptyOp>(op))
-    return bind(op->getResults(), buildConstant(b, b.getZeroAttr(types[0])));
+    return bind(op->getResults(), b.constant(b.getZeroAttr(types[0])));
   if (TypedAttr number = op->getNumResults() == 1 ? uniformValue(op->getResult(0)) : TypedAttr())
-    return bind(op->getResults(), buildConstant(b, number));
+    return bind(op->getResults(), b.constant(number));
   if (isa<linalg::GenericOp>(op) && op->getNumResults() > 0) {
     Block &body = op->getRegion(0).front();
     bind(body.getArguments(), operands);

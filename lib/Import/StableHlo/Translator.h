@@ -22,7 +22,7 @@ public:
                          mlir::TypeRange argumentTypes, mlir::TypeRange resultTypes,
                          bool onScalars);
 
-  OpsBuilder &builder() { return b; }
+  TensorBuilder &builder() { return b; }
   bool ok() const { return !hasFailed; }
 
   /// Emits an error, unless there has been one.
@@ -42,7 +42,7 @@ private:
   void copy(mlir::Operation *op);
   void copyOnScalars(mlir::Operation *op);
 
-  OpsBuilder b;
+  TensorBuilder b;
   llvm::StringMap<Entry> entries;
   /// One value for a tensor, several for a tuple and none for a token.
   llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 1>> translations;

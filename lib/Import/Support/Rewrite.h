@@ -9,13 +9,13 @@ namespace shoal::importer {
 using Replacement = std::optional<Values>;
 
 /// Builds an op's replacement before it, or changes the op in place, or leaves it.
-using RewriteFn = llvm::function_ref<Replacement(OpsBuilder &, mlir::Operation *)>;
+using RewriteFn = llvm::function_ref<Replacement(TensorBuilder &, mlir::Operation *)>;
 
 /// Offers each op to `rewrite` in order, and then the ops in its regions. The ops that a
 /// replacement adds are offered too, so one pass is enough for rules that look only at an op's
 /// producers.
 inline void rewriteInOrder(mlir::Block &block, RewriteFn rewrite) {
-  OpsBuilder b(block.getParent()->getLoc(), block.getParent()->getContext());
+  TensorBuilder b(block.getParent()->getLoc(), block.getParent()->getContext());
   for (mlir::Operation *op = block.empty() ? nullptr : &block.front(); op;) {
     mlir::Operation *previous = op->getPrevNode();
     b.setLoc(op->getLoc());

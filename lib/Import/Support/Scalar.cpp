@@ -9,7 +9,7 @@ using arith::CmpIPredicate;
 namespace shoal::importer {
 namespace {
 
-Value convertFloat(OpsBuilder &b, Value value, Type to) {
+Value convertFloat(TensorBuilder &b, Value value, Type to) {
   if (value.getType() == to)
     return value;
   if (isHalf(value.getType()) && isHalf(to))
@@ -19,7 +19,7 @@ Value convertFloat(OpsBuilder &b, Value value, Type to) {
   return arith::TruncFOp::create(b, to, value);
 }
 
-Value convertInteger(OpsBuilder &b, Value value, bool isUnsigned, Type to) {
+Value convertInteger(TensorBuilder &b, Value value, bool isUnsigned, Type to) {
   if (isa<FloatType>(to)) {
     Type wide = accumulatorOf(to);
     return convertFloat(b,
@@ -35,7 +35,7 @@ Value convertInteger(OpsBuilder &b, Value value, bool isUnsigned, Type to) {
 }
 
 Value saturate(Scalar x, Type to) {
-  OpsBuilder &b = x.builder();
+  TensorBuilder &b = x.builder();
   x = x.to(accumulatorOf(x.type()));
   unsigned width = to.getIntOrFloatBitWidth();
   double range = std::ldexp(1.0, static_cast<int>(width));
@@ -62,7 +62,7 @@ Scalar compare(const Operand &x, const Operand &y, CmpFPredicate floats, CmpIPre
 
 } // namespace
 
-Value convertScalar(OpsBuilder &b, Value value, Type from, Type to) {
+Value convertScalar(TensorBuilder &b, Value value, Type from, Type to) {
   if (signless(from) == signless(to))
     return value;
   Scalar x(b, value);
@@ -75,12 +75,12 @@ Value convertScalar(OpsBuilder &b, Value value, Type from, Type to) {
 
 Scalar Scalar::like(double number) const {
   if (isFloat())
-    return {*b, buildConstant(*b, b->getFloatAttr(type(), number))};
+    return {*b, b->constant(b->getFloatAttr(type(), number))};
   return like(APInt(64, static_cast<int64_t>(number), /*isSigned=*/true).trunc(width()));
 }
 
 Scalar Scalar::like(const APInt &bits) const {
-  return {*b, buildConstant(*b, b->getIntegerAttr(type(), bits))};
+  return {*b, b->constant(b->getIntegerAttr(type(), bits))};
 }
 
 Scalar Scalar::compare(CmpFPredicate predicate, Scalar other) const {

@@ -10,19 +10,19 @@ namespace shoal::importer {
 
 /// Converts as XLA does: floats saturate to integers, and all but zero is true. The types'
 /// signedness says how to read and write integers.
-mlir::Value convertScalar(OpsBuilder &b, mlir::Value value, mlir::Type from, mlir::Type to);
+mlir::Value convertScalar(TensorBuilder &b, mlir::Value value, mlir::Type from, mlir::Type to);
 
 /// A scalar under construction, so that formulas read as formulas. Operators mean the float or the
 /// signed integer op; `>>` shifts in zeros.
 class Scalar {
 public:
-  Scalar(OpsBuilder &b, mlir::Value value) : b(&b), value(value) {}
+  Scalar(TensorBuilder &b, mlir::Value value) : b(&b), value(value) {}
 
   operator mlir::Value() const { return value; }
   mlir::Type type() const { return value.getType(); }
   unsigned width() const { return type().getIntOrFloatBitWidth(); }
   bool isFloat() const { return mlir::isa<mlir::FloatType>(type()); }
-  OpsBuilder &builder() const { return *b; }
+  TensorBuilder &builder() const { return *b; }
 
   /// Constants of this scalar's type.
   Scalar like(double number) const;
@@ -43,7 +43,7 @@ public:
   Scalar operator~() const;
 
 private:
-  OpsBuilder *b;
+  TensorBuilder *b;
   mlir::Value value;
 };
 

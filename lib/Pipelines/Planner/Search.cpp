@@ -93,13 +93,14 @@ private:
       late.hasSmallBuckets = true;
       attempt(late);
     }
-    if (!mayMakeMesh() || (fastest && !repeatsWork(trials.at(lean))))
+    if (!mayMakeMesh() || (!paysForMemory() && !repeatsWork(trials.at(lean))))
       return;
     for (int64_t size : listModelRanks()) {
       std::optional<Candidate> before = fastest;
       tryLayout({.modelRanks = size, .splitsSequence = true});
       tryLayout({.modelRanks = size});
-      if (fastest && fastest == before && fastest->modelRanks > 1)
+      if (fastest && fastest == before &&
+          (fastest->modelRanks > 1 || !repeatsWork(trials.at(lean))))
         break;
     }
   }

@@ -2,7 +2,7 @@
 
 #include "../PassSupport.h"
 #include "../Schedule/BlockOrder.h"
-#include "../TensorBuilder.h"
+#include "shoal/Dialect/Prim/TensorBuilder.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -149,17 +149,16 @@ private:
     if (exit.kind == Exit::Kind::Subtrees && level < firstPair)
       return builder.putEntry(carried, counter, term);
     Type type = getElementTypeOrSelf(carried);
-    return builder.compute({carried, builder.convert(term, type)}, type,
-                           [&](TensorBuilder &body, ValueRange x) -> Value {
-                             Value total = body.combine(exit.reduction, x[0], x[1]);
-                             if (exit.kind == Exit::Kind::Total)
-                               return total;
-                             // This saves the pass that would clear the total.
-                             Value isFirst =
-                                 arith::CmpIOp::create(body, arith::CmpIPredicate::eq, counter,
-                                                       arith::ConstantIndexOp::create(body, 0));
-                             return arith::SelectOp::create(body, isFirst, x[1], total);
-                           });
+    return builder.compute(
+        {carried, builder.convert(term, type)}, type, [&](ValueRange x) -> Value {
+          Value total = combine(builder, exit.reduction, x[0], x[1]);
+          if (exit.kind == Exit::Kind::Total)
+            return total;
+          // This saves the pass that would clear the total.
+          Value isFirst = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, counter,
+                                                arith::ConstantIndexOp::create(builder, 0));
+          return arith::SelectOp::create(builder, isFirst, x[1], total);
+        });
   }
 
   void writeChunk(Value index, function_ref<void(size_t, Value)> give) {
@@ -204,7 +203,7 @@ private:
       int64_t rows = llvm::product_of(shape.take_front(slice.getDim()));
       int64_t columns = llvm::product_of(shape.drop_front(slice.getDim()));
       Value whole = at.reshape(mapping.lookupOrDefault(slice.getInput()), {rows, chunks, columns});
-      return at.reshape(at.takeEntry(at.transpose(whole, {1, 0, 2}), chunk), shape);
+      return at.reshape(at.takeEntry(at.reorder(whole, {1, 0, 2}), chunk), shape);
     }
     ArrayRef<Attribute> axes = cast<RankIndexOp>(op).getAxes().getValue().drop_back();
     if (axes.empty())
@@ -229,7 +228,7 @@ private:
       int64_t dim = gather.getDims().front();
       result = builder.reshape(result, {chunks, llvm::product_of(shape.take_front(dim)),
                                         llvm::product_of(shape.drop_front(dim))});
-      result = builder.transpose(result, {1, 0, 2});
+      result = builder.reorder(result, {1, 0, 2});
     }
     met.replaceAllUsesWith(
         builder.convert(builder.reshape(result, getShape(met)), getElementTypeOrSelf(met)));

@@ -1,7 +1,7 @@
 #include "RowSums.h"
 
 #include "../PassSupport.h"
-#include "../TensorBuilder.h"
+#include "shoal/Dialect/Prim/TensorBuilder.h"
 
 using namespace mlir;
 
@@ -48,11 +48,15 @@ static void sumRowsFirst(linalg::GenericOp op) {
   rows.getResult(0).setType(rowsType);
 
   AffineMap each = builder.getMultiDimIdentityMap(kept);
-  Value total = builder.buildGeneric(
-      rows.getResult(0), op.getOutputs().front(),
-      {each,
-       AffineMap::get(kept, 0, op.getIndexingMapsArray().back().getResults(), op.getContext())},
-      [&](TensorBuilder &body, ValueRange x) { return body.combine(*reduction, x[1], x[0]); });
+  Value total =
+      builder
+          .generic(rows.getResult(0), op.getOutputs().front(),
+                   {each, AffineMap::get(kept, 0, op.getIndexingMapsArray().back().getResults(),
+                                         op.getContext())},
+                   [&](ValueRange x) {
+                     return SmallVector<Value>{combine(builder, *reduction, x[1], x[0])};
+                   })
+          .getResult(0);
   total.getDefiningOp()->setDiscardableAttrs(op->getDiscardableAttrDictionary());
   op.getResult(0).replaceAllUsesWith(total);
   op.erase();

@@ -1,6 +1,6 @@
 #include "../PassSupport.h"
-#include "../TensorBuilder.h"
 #include "ChunkLoops.h"
+#include "shoal/Dialect/Prim/TensorBuilder.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 

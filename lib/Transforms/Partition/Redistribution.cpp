@@ -287,7 +287,7 @@ private:
     auto order = llvm::to_vector(llvm::seq<int64_t>(shape.size()));
     llvm::erase(order, sender);
     order.insert(llvm::find(order, fromPiece), sender);
-    value = builder.reshape(builder.transpose(builder.reshape(value, shape), order), resultShape);
+    value = builder.reshape(builder.reorder(builder.reshape(value, shape), order), resultShape);
   }
 
   /// A sum or product must count the value once; the other reductions of copies give it back.

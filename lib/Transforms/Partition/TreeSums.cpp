@@ -23,11 +23,9 @@ public:
     places.push_back(*mesh.getChunkAxis());
     if (mesh.getGroupSize(places) > mesh.getVirtualShards()) {
       Value shard = RankIndexOp::create(builder, getAxisNames(mesh, places));
-      term = builder.mask(term, identity, [&](OpBuilder &body) -> Value {
-        Value count =
-            arith::ConstantIndexOp::create(body, builder.getLoc(), mesh.getVirtualShards());
-        return arith::CmpIOp::create(body, builder.getLoc(), arith::CmpIPredicate::ult, shard,
-                                     count);
+      term = builder.mask(term, identity, [&](OpBuilder &) -> Value {
+        Value count = arith::ConstantIndexOp::create(builder, mesh.getVirtualShards());
+        return arith::CmpIOp::create(builder, arith::CmpIPredicate::ult, shard, count);
       });
     }
     SmallVector<int64_t> shape{countSubtrees(mesh)};
@@ -47,7 +45,7 @@ public:
             .getResult(0);
     shape[0] *= ranks;
     shape[dim] /= ranks;
-    nodes = builder.transpose(builder.reshape(nodes, {count, rows, ranks, columns}), {2, 0, 1, 3});
+    nodes = builder.reorder(builder.reshape(nodes, {count, rows, ranks, columns}), {2, 0, 1, 3});
     return builder.reshape(nodes, shape);
   }
 
@@ -64,9 +62,8 @@ public:
       nodes = builder.reshape(nodes, {shape[0] * runs, run, columns});
       auto terms = llvm::map_to_vector(
           llvm::seq(run), [&](int64_t index) { return builder.slice(nodes, 1, index, 1); });
-      nodes = builder.compute(terms, identity.getType(), [&](TensorBuilder &body, ValueRange x) {
-        return addUp(body, x.take_front(run));
-      });
+      nodes = builder.compute(terms, identity.getType(),
+                              [&](ValueRange x) { return addUp(x.take_front(run)); });
       width = runs;
       nodes = builder.reshape(nodes, {shape[0], width, columns});
     }
@@ -89,12 +86,12 @@ public:
   }
 
 private:
-  Value addUp(TensorBuilder &body, ValueRange terms) const {
+  Value addUp(ValueRange terms) const {
     if (terms.size() == 1)
       return terms.front();
     size_t half = llvm::bit_ceil(terms.size()) / 2;
-    Value first = addUp(body, terms.take_front(half));
-    return body.combine(reduction, first, addUp(body, terms.drop_front(half)));
+    Value first = addUp(terms.take_front(half));
+    return combine(builder, reduction, first, addUp(terms.drop_front(half)));
   }
 
   Value gather(Value value, ArrayRef<unsigned> axes, int64_t dim) {

@@ -1,7 +1,7 @@
 #ifndef SHOAL_LIB_TRANSFORMS_PARTITION_TREESUMS_H
 #define SHOAL_LIB_TRANSFORMS_PARTITION_TREESUMS_H
 
-#include "../TensorBuilder.h"
+#include "shoal/Dialect/Prim/TensorBuilder.h"
 #include "shoal/Dialect/Spmd/Layout.h"
 
 namespace shoal {

@@ -1,7 +1,7 @@
 #include "AddedState.h"
 
 #include "../PassSupport.h"
-#include "../TensorBuilder.h"
+#include "shoal/Dialect/Prim/TensorBuilder.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -1,8 +1,9 @@
-// Symmetric group quantization, as ops in core form.
+// CodeFormat, as ops in core form.
 #ifndef SHOAL_LIB_TRANSFORMS_QUANTIZATION_CODEC_H
 #define SHOAL_LIB_TRANSFORMS_QUANTIZATION_CODEC_H
 
-#include "../TensorBuilder.h"
+#include "shoal/Dialect/Prim/TensorBuilder.h"
+#include "shoal/runtime/CodeFormat.h"
 
 namespace shoal {
 

@@ -18,7 +18,8 @@ struct Piece {
   Piece(ArrayRef<int64_t> shape, int64_t dim)
       : rows(ShapedType::getNumElements(shape.take_front(dim))),
         columns(ShapedType::getNumElements(shape.drop_front(dim))),
-        groupLength(std::clamp<int64_t>(llvm::alignTo(getElements(), 32), 32, 256)),
+        groupLength(std::clamp<int64_t>(llvm::alignTo(getElements(), 32), 32,
+                                        runtime::CodeFormat().groupSize)),
         groups(llvm::divideCeil(getElements(), groupLength)) {}
 
   int64_t getElements() const { return rows * columns; }
@@ -62,16 +63,14 @@ Value expandGather(TensorBuilder &builder, QuantizedAllGatherOp op) {
   Encoded own = encode(builder, piece.toGroups(builder, op.getInput(), 1), op.getBits());
   // A rank decodes its own piece too, so that all get the same bits.
   Value all = decode(builder, send<AllGatherOp>(builder, own, op.getAxes(), ranks));
-  return castTo(builder, builder.transpose(piece.fromGroups(builder, all, ranks), {1, 0, 2}),
+  return castTo(builder, builder.reorder(piece.fromGroups(builder, all, ranks), {1, 0, 2}),
                 op.getType());
 }
 
 Value sumPeers(TensorBuilder &builder, const Encoded &received, int64_t peers) {
   // A few terms are added in line, which lets the sum share a kernel with what comes next.
   constexpr int64_t mostInLine = 8;
-  auto add = [](TensorBuilder &body, ValueRange x) -> Value {
-    return arith::AddFOp::create(body, x[0], x[1]);
-  };
+  auto add = [&](ValueRange x) -> Value { return arith::AddFOp::create(builder, x[0], x[1]); };
   int64_t groups = getShape(received.peaks)[0] / peers;
   if (peers > mostInLine) {
     Value all = decode(builder, received);
@@ -95,17 +94,17 @@ struct ExpandQuantizationPass : impl::ExpandQuantizationPassBase<ExpandQuantizat
     Operation *first = &step.front().front();
     TensorBuilder builder(step.getLoc(), first);
     Type i64 = builder.getI64Type();
-    auto number = [&](TensorBuilder &body, int64_t value) -> Value {
-      return arith::ConstantIntOp::create(body, i64, value);
+    auto number = [&](int64_t value) -> Value {
+      return arith::ConstantIntOp::create(builder, i64, value);
     };
     Value keeps;
     state.add(first, RankedTensorType::get({}, i64), [&](ValueRange steps) -> SmallVector<Value> {
-      keeps = builder.compute(steps, builder.getI1Type(), [&](TensorBuilder &body, ValueRange x) {
-        Value phase = arith::RemUIOp::create(body, x[0], number(body, resetPeriod));
-        return arith::CmpIOp::create(body, arith::CmpIPredicate::ne, phase, number(body, 0));
+      keeps = builder.compute(steps, builder.getI1Type(), [&](ValueRange x) {
+        Value phase = arith::RemUIOp::create(builder, x[0], number(resetPeriod));
+        return arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, phase, number(0));
       });
-      return {builder.compute(steps, i64, [&](TensorBuilder &body, ValueRange x) {
-        return arith::AddIOp::create(body, x[0], number(body, 1));
+      return {builder.compute(steps, i64, [&](ValueRange x) {
+        return arith::AddIOp::create(builder, x[0], number(1));
       })};
     });
     return keeps;
@@ -122,26 +121,26 @@ struct ExpandQuantizationPass : impl::ExpandQuantizationPassBase<ExpandQuantizat
       // The loops around the op have been rebuilt.
       builder.setInsertionPoint(op);
       Value error =
-          builder.compute({decode(builder, {old[0], old[1]}), keepsErrors}, f32,
-                          [](TensorBuilder &body, ValueRange x) {
-                            return arith::SelectOp::create(body, x[1], x[0], body.makeFloat(0));
-                          });
-      Value wanted = builder.compute({groups, error}, f32, [](TensorBuilder &body, ValueRange x) {
-        return arith::AddFOp::create(body, x[0], x[1]);
+          builder.compute({decode(builder, {old[0], old[1]}), keepsErrors}, f32, [&](ValueRange x) {
+            return arith::SelectOp::create(builder, x[1], x[0], builder.makeFloat(0));
+          });
+      Value wanted = builder.compute({groups, error}, f32, [&](ValueRange x) {
+        return arith::AddFOp::create(builder, x[0], x[1]);
       });
       sent = encode(builder, wanted, op.getBits());
-      Value blended = builder.compute(
-          {error, wanted, decode(builder, sent)}, f32, [&](TensorBuilder &body, ValueRange x) {
-            Value missed = arith::SubFOp::create(body, x[1], x[2]);
-            Value faded = arith::MulFOp::create(body, x[0], body.makeFloat(decay));
+      Value blended =
+          builder.compute({error, wanted, decode(builder, sent)}, f32, [&](ValueRange x) {
+            Value missed = arith::SubFOp::create(builder, x[1], x[2]);
+            Value faded = arith::MulFOp::create(builder, x[0], builder.makeFloat(decay));
             Value next = arith::AddFOp::create(
-                body, faded, arith::MulFOp::create(body, missed, body.makeFloat(1 - decay)));
-            Value size = math::AbsFOp::create(body, next);
-            Value isFinite = arith::CmpFOp::create(body, arith::CmpFPredicate::OLE, size,
-                                                   body.makeFloat(FLT_MAX));
-            return arith::SelectOp::create(body, isFinite, next, x[0]);
+                builder, faded,
+                arith::MulFOp::create(builder, missed, builder.makeFloat(1 - decay)));
+            Value size = math::AbsFOp::create(builder, next);
+            Value isFinite = arith::CmpFOp::create(builder, arith::CmpFPredicate::OLE, size,
+                                                   builder.makeFloat(FLT_MAX));
+            return arith::SelectOp::create(builder, isFinite, next, x[0]);
           });
-      Encoded kept = encode(builder, blended, 8);
+      Encoded kept = encode(builder, blended, runtime::CodeFormat::errorBits);
       return {kept.codes, kept.peaks};
     });
     return sent;
@@ -156,8 +155,7 @@ struct ExpandQuantizationPass : impl::ExpandQuantizationPassBase<ExpandQuantizat
               otherAxes = builder.getArrayAttr(axes.drop_back());
     int64_t perHost = getGroupSize(op, hostAxis), hosts = getGroupSize(op, otherAxes);
     Value pieces = builder.reshape(op.getInput(), {piece.rows, hosts, perHost, piece.columns});
-    Value groups =
-        piece.toGroups(builder, builder.transpose(pieces, {2, 1, 0, 3}), hosts * perHost);
+    Value groups = piece.toGroups(builder, builder.reorder(pieces, {2, 1, 0, 3}), hosts * perHost);
     for (auto [hopAxes, peers] : {std::pair(hostAxis, perHost), std::pair(otherAxes, hosts)}) {
       if (peers == 1)
         continue;

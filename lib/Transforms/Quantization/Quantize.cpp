@@ -1,4 +1,5 @@
 #include "../PassSupport.h"
+#include "shoal/runtime/CodeFormat.h"
 #include "shoal/runtime/Spelling.h"
 
 #include "shoal/Analysis/Dataflow.h"
@@ -14,11 +15,12 @@ namespace {
 
 /// Small tensors and vectors, such as biases and gains, are sensitive and save little.
 bool isWorthQuantizing(Value value) {
-  constexpr int64_t leastElements = 1024;
+  using runtime::CodeFormat;
   ArrayRef<int64_t> shape = getShape(value);
   return isa<Float32Type, BFloat16Type, Float16Type>(getElementTypeOrSelf(value)) &&
-         ShapedType::getNumElements(shape) >= leastElements &&
-         llvm::count_if(shape, [](int64_t length) { return length > 1; }) > 1;
+         ShapedType::getNumElements(shape) >= CodeFormat::minElements &&
+         llvm::count_if(shape, [](int64_t length) { return length > 1; }) >=
+             CodeFormat::minDimensions;
 }
 
 /// Loops, barriers and redistributions have no role of their own, but hand one on.

@@ -65,9 +65,8 @@ template <typename T>
 class GroupThread {
 public:
   __device__ GroupThread(const Quantization &how, int64_t group, T *plain, int count)
-      : how(how), codec(how.format.bits, how.format.levels), group(group), plain(plain),
-        count(count), size(how.format.groupSize),
-        first(static_cast<int>(threadIdx.x) % warpLanes * chunkSize),
+      : how(how), codec(how.format), group(group), plain(plain), count(count),
+        size(how.format.groupSize), first(static_cast<int>(threadIdx.x) % warpLanes * chunkSize),
         errorPeak(how.errors.codes ? errorPeakOf(how, group) : 0) {}
 
   __device__ void decode() const {
@@ -152,9 +151,11 @@ private:
   __device__ Input read(int offset) const {
     Input input{how.source.codes ? sumPeers(offset) : load(offset), {}};
     if (errorPeak > 0) {
-      Chunk<int8_t> codes = loadCodes(how.errors.codes, group * size + offset, errorBits);
+      Chunk<int8_t> codes =
+          loadCodes(how.errors.codes, group * size + offset, CodeFormat::errorBits);
       for (int i = 0; i < chunkSize; ++i) {
-        input.errors.at[i] = Codec(errorBits).decode(codes.at[i], errorPeak);
+        input.errors.at[i] =
+            Codec(CodeFormat{CodeFormat::errorBits}).decode(codes.at[i], errorPeak);
         input.values.at[i] += input.errors.at[i];
       }
     }
@@ -174,9 +175,9 @@ private:
                  [&](int, const Input &input) { largest = largestOf(largest, nextErrors(input)); });
     // Each thread's magnitude depends on the old peak, so after this all have read it.
     float nextPeak = peakOfWarp(largest);
-    Encoder errorEncoder = Codec(errorBits).encoder(nextPeak);
+    Encoder errorEncoder = Codec(CodeFormat{CodeFormat::errorBits}).encoder(nextPeak);
     forEachChunk(kept, [&](int offset, const Input &input) {
-      storeCodes(how.errors.codes, group * size + offset, errorBits, errorEncoder,
+      storeCodes(how.errors.codes, group * size + offset, CodeFormat::errorBits, errorEncoder,
                  nextErrors(input));
     });
     if (first == 0)

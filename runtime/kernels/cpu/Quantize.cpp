@@ -27,7 +27,7 @@ template <int FixedSize, typename Half>
 class Kernel {
 public:
   SHOAL_INLINE Kernel(const Quantization &how, ElementType type, const Scratch &scratch)
-      : how(how), type(type), scratch(scratch), codec(how.format.bits, how.format.levels) {}
+      : how(how), type(type), scratch(scratch), codec(how.format) {}
 
   SHOAL_INLINE void run(const GroupSegment &segment) const {
     int64_t groups = groupsPerPiece(how.format, segment.width), bytes = elementBytes(type);
@@ -190,7 +190,7 @@ private:
     auto *errorCodes = reinterpret_cast<int8_t *>(how.errors.codes) + group * size();
     prefetch(errorCodes, size());
     if (float peak = errorPeakOf(how, group); peak > 0)
-      decode<false>(Codec(errorBits), errorCodes, peak, scratch.errors);
+      decode<false>(Codec(CodeFormat{CodeFormat::errorBits}), errorCodes, peak, scratch.errors);
     else
       std::fill_n(scratch.errors, size(), 0.F);
     if (values != scratch.values)
@@ -198,7 +198,8 @@ private:
     add(scratch.errors, scratch.values);
     const int8_t *codes = send(scratch.values, group);
     update(scratch.values, codes, how.target.peaks[group], scratch.errors);
-    how.errors.peaks[group] = encode(Codec(errorBits), scratch.errors, errorCodes);
+    how.errors.peaks[group] =
+        encode(Codec(CodeFormat{CodeFormat::errorBits}), scratch.errors, errorCodes);
   }
 
   // Copies, which no store through a byte pointer can be thought to change.

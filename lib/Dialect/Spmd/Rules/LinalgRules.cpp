@@ -1,6 +1,8 @@
 // A generic's loops are its factors.
 #include "Rules.h"
 
+#include "shoal/Dialect/Prim/Contraction.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Matchers.h"
@@ -24,19 +26,6 @@ OpOperand *findReducedTerm(GenericOp op) {
       *accumulator.user_begin() != combiner)
     return nullptr;
   return &combiner->getOpOperand(1 - accumulator.use_begin()->getOperandNumber());
-}
-
-bool isContraction(GenericOp op, OpOperand &term) {
-  Operation *product = term.get().getDefiningOp();
-  if (op.getNumDpsInputs() != 2 || matchCombiner(term.getOwner()) != Reduction::Sum ||
-      !isa_and_nonnull<arith::MulFOp, arith::MulIOp>(product))
-    return false;
-  SmallVector<Value, 2> sides(product->getOperands());
-  for (Value &side : sides)
-    if (isa_and_nonnull<arith::ExtFOp, arith::ExtSIOp, arith::ExtUIOp>(side.getDefiningOp()))
-      side = side.getDefiningOp()->getOperand(0);
-  return llvm::all_of(op.getRegionInputArgs(),
-                      [&](Value input) { return llvm::is_contained(sides, input); });
 }
 
 /// Where a loop shows, or nothing if some operand does more with it than index one dimension.
@@ -123,7 +112,7 @@ void describe(GenericOp op, ShardingRule &rule) {
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   OpOperand *term = findReducedTerm(op);
   unsigned inputs = op.getNumDpsInputs();
-  bool contracts = term && op.getNumReductionLoops() > 0 && isContraction(op, *term);
+  bool contracts = term && op.getNumReductionLoops() > 0 && isContraction(op);
   // Zeros on both sides keep a contraction in the form that a library can run.
   rule.masksPadding = !contracts;
   for (auto [loop, iterator] : llvm::enumerate(op.getIteratorTypesArray())) {
@@ -190,7 +179,7 @@ void localize(GenericOp op, OpBuilder &builder, ArrayRef<SplitTensor> tensors) {
       continue;
     offsetIndices(op, loop, splits, builder);
     if (llvm::any_of(splits, std::mem_fn(&SplitDim::isPadded)) &&
-        !outputMap.isFunctionOfDim(loop) && !isContraction(op, *findReducedTerm(op)))
+        !outputMap.isFunctionOfDim(loop) && !isContraction(op))
       maskTerm(op, loop, splits, builder);
   }
 }

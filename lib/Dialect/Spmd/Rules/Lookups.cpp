@@ -1,30 +1,11 @@
 #include "Lookups.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "shoal/Dialect/Prim/TensorBuilder.h"
 
 using namespace mlir;
 
 namespace shoal::spmd {
 namespace {
-
-using Body = function_ref<Value(ImplicitLocOpBuilder &, ValueRange)>;
-
-/// `maps` are those of the inputs.
-Value buildMap(OpBuilder &builder, RankedTensorType type, ValueRange inputs,
-               SmallVector<AffineMap> maps, Body body) {
-  Location location = inputs.front().getLoc();
-  maps.push_back(builder.getMultiDimIdentityMap(type.getRank()));
-  Value output = tensor::EmptyOp::create(builder, location, type, ValueRange());
-  auto fill = [&](OpBuilder &nested, Location, ValueRange elements) {
-    ImplicitLocOpBuilder scalars(location, nested);
-    linalg::YieldOp::create(scalars, body(scalars, elements));
-  };
-  return linalg::GenericOp::create(builder, location, type, inputs, output, maps,
-                                   SmallVector(type.getRank(), utils::IteratorType::parallel), fill)
-      .getResult(0);
-}
 
 Value makeInteger(ImplicitLocOpBuilder &builder, int64_t number) {
   return arith::ConstantIntOp::create(builder, number, 64);
@@ -38,8 +19,9 @@ unsigned shiftIndices(OpBuilder &builder, Op op, int64_t dim, const SplitTensor 
   unsigned entry = llvm::find(op.getIndexedDims(), dim) - op.getIndexedDims().begin();
   SplitDim split = table.getSplits(dim).front();
   Value rank = RankIndexOp::create(builder, op.getLoc(), getAxisNames(getMesh(op), split.axes));
-  auto type = cast<RankedTensorType>(op.getIndices().getType().clone(builder.getI64Type()));
-  auto shift = [&](ImplicitLocOpBuilder &b, ValueRange elements) -> Value {
+  RankedTensorType type = op.getIndices().getType();
+  TensorBuilder b(op.getLoc(), builder);
+  auto shift = [&](ValueRange elements) -> Value {
     Value given = elements[0];
     if (given.getType().isIndex())
       given = arith::IndexCastOp::create(b, b.getI64Type(), given);
@@ -55,8 +37,7 @@ unsigned shiftIndices(OpBuilder &builder, Op op, int64_t dim, const SplitTensor 
                                           arith::ConstantIndexOp::create(b, entry));
     return arith::SelectOp::create(b, isEntry, arith::SubIOp::create(b, index, first), given);
   };
-  op.getIndicesMutable().assign(buildMap(builder, type, op.getIndices(),
-                                         {builder.getMultiDimIdentityMap(type.getRank())}, shift));
+  op.getIndicesMutable().assign(b.compute(op.getIndices(), b.getI64Type(), shift));
   return entry;
 }
 
@@ -64,25 +45,20 @@ unsigned shiftIndices(OpBuilder &builder, Op op, int64_t dim, const SplitTensor 
 
 void lookUpInShard(OpBuilder &builder, prim::GatherOp op, int64_t dim, const SplitTensor &table) {
   int64_t entry = shiftIndices(builder, op, dim, table, /*clamps=*/true);
-  RankedTensorType type = op.getType(), indicesType = op.getIndices().getType();
-  SmallVector<int64_t> shape(indicesType.getShape()), offsets(shape.size());
-  shape.back() = 1, offsets.back() = entry;
-  Value rows = tensor::ExtractSliceOp::create(
-      builder, op.getLoc(), indicesType.clone(shape), op.getIndices(), ValueRange(), ValueRange(),
-      ValueRange(), offsets, shape, SmallVector<int64_t>(shape.size(), 1));
-  rows = prim::ReshapeOp::create(builder, op.getLoc(),
-                                 indicesType.clone(ArrayRef(shape).drop_back()), rows);
-
-  OpBuilder after(op->getNextNode());
-  AffineMap each = after.getMultiDimIdentityMap(type.getRank());
-  auto keepOwn = [&](ImplicitLocOpBuilder &b, ValueRange elements) -> Value {
+  RankedTensorType type = op.getType();
+  ArrayRef<int64_t> shape = op.getIndices().getType().getShape();
+  TensorBuilder b(op.getLoc(), op->getNextNode());
+  Value rows =
+      b.reshape(b.slice(op.getIndices(), std::ssize(shape) - 1, entry, 1), shape.drop_back());
+  AffineMap each = b.getMultiDimIdentityMap(type.getRank());
+  auto keepOwn = [&](ValueRange elements) -> Value {
     Value isOwn = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, elements[1],
                                         makeInteger(b, op.getInput().getType().getDimSize(dim)));
     return arith::SelectOp::create(
         b, isOwn, elements[0], arith::ConstantOp::create(b, b.getZeroAttr(type.getElementType())));
   };
-  Value own =
-      buildMap(after, type, {op, rows}, {each, each.dropResults(op.getOffsetDims())}, keepOwn);
+  Value own = b.elementwise(type.getShape(), type.getElementType(), {op, rows},
+                            {each, each.dropResults(op.getOffsetDims())}, keepOwn);
   op.getResult().replaceAllUsesExcept(own, own.getDefiningOp());
 }
 

@@ -2,21 +2,9 @@
 #ifndef SHOAL_RUNTIME_QUANTIZATION_H
 #define SHOAL_RUNTIME_QUANTIZATION_H
 
-#include <cstdint>
+#include "shoal/runtime/CodeFormat.h"
 
 namespace shoal::runtime {
-
-/// Symmetric group quantization, as docs/quantization-library.md defines it.
-struct CodeFormat {
-  static constexpr int32_t maxGroupSize = 1 << 16;
-
-  /// 4 or 8.
-  int32_t bits = 8;
-  /// A multiple of 8.
-  int32_t groupSize = 256;
-  /// What a group's peak is scaled to: at most 2^(bits-1), or 0 for 2^(bits-1) - 1.
-  int32_t levels = 0;
-};
 
 /// Groups that lie end to end: their codes, aligned to 8 bytes, and one peak for each.
 struct CodedGroups {

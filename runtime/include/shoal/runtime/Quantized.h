@@ -12,7 +12,7 @@ struct QuantizedOptions {
   /// Sum or Avg.
   Reduction reduction = Reduction::Avg;
   /// Tensors with fewer elements, or fewer dimensions, stay exact.
-  int64_t minElements = 1024, minDimensions = 2;
+  int64_t minElements = CodeFormat::minElements, minDimensions = CodeFormat::minDimensions;
 };
 
 struct FeedbackOptions {
