@@ -53,6 +53,7 @@ add_library(ShoalProgram STATIC
   library/Library.cpp
   library/Matmul.cpp
   support/Checksum.cpp
+  support/Memory.cpp
   support/Spelling.cpp
   support/Text.cpp)
 target_include_directories(ShoalProgram SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
@@ -113,7 +114,6 @@ add_library(ShoalRuntime STATIC
   kernels/cpu/TiledAttention.cpp
   kernels/cpu/Winograd.cpp
   kernels/cpu/WinogradTransforms.cpp
-  support/Memory.cpp
   support/Threads.cpp)
 target_link_libraries(ShoalRuntime PUBLIC ShoalProgram Threads::Threads
   PRIVATE $<BUILD_INTERFACE:ShoalRuntimePrivate> ${CMAKE_DL_LIBS} ${MD_LIBRARY})

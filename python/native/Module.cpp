@@ -189,6 +189,7 @@ void bindProgram(nb::module_ &module) {
       .def_prop_ro("mesh",
                    [](const Program &program) {
                      std::vector<std::pair<std::string, int64_t>> axes;
+                     axes.reserve(program.signature.mesh.size());
                      for (const MeshAxis &axis : program.signature.mesh)
                        axes.emplace_back(axis.name, axis.size);
                      return axes;

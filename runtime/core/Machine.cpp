@@ -2,10 +2,10 @@
 
 #include "shoal/runtime/File.h"
 #include "shoal/runtime/Spelling.h"
+#include "support/Memory.h"
 #include "support/Text.h"
 
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
 #include <filesystem>
 
@@ -108,7 +108,7 @@ int64_t memoryPerRank(const Machine &machine, int64_t ranks) {
   if (machine.memoryBytes > 0)
     return machine.memoryBytes;
   int64_t sharers = machine.ranksPerHost > 0 ? std::min(ranks, machine.ranksPerHost) : ranks;
-  return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / sharers;
+  return machineMemoryBytes() / sharers;
 }
 
 } // namespace shoal::runtime

@@ -317,3 +317,16 @@ LAYERS = {
 @pytest.mark.parametrize("name", LAYERS)
 def test_layers_that_take_other_ops_on_cuda(name):
     assert_trains_as_on_cpu(LAYERS[name], torch.randn(3, 5, 8))
+
+
+@pytest.mark.double
+def test_auto_plans_for_the_gpus_free_memory():
+    """The double's GPUs have 4 GiB, and the profile's 80."""
+    with torch.device("meta"):
+        model = nn.Sequential(*(nn.Sequential(nn.Linear(256, 256), nn.Tanh()) for _ in range(24)))
+    arguments = model, optim.SGD(model.parameters(), 0.1), torch.zeros(2**18, 256, device="cuda")
+    given, free = (
+        shoal.parallelize(descend, **options).plan(*arguments).peak_bytes
+        for options in ({"device_memory": "80GiB"}, {})
+    )
+    assert free < 3.5 * 2**30 < given

@@ -342,7 +342,8 @@ def test_groups(shoal: Shoal) -> None:
 
 
 def test_a_name_that_is_not_utf8_resumes(shoal):
-    step = shoal.text_file(r"""func.func @main(%w: tensor<4xf32> {shoal.name = "caf\E9"}) -> tensor<4xf32> {
+    step = shoal.text_file(r"""
+    func.func @main(%w: tensor<4xf32> {shoal.name = "caf\E9"}) -> tensor<4xf32> {
       %new = stablehlo.add %w, %w : tensor<4xf32>
       return %new : tensor<4xf32>
     }""")

@@ -1,6 +1,7 @@
 """Recomputation, micro-batches and tensor parallelism, and how `auto` chooses among them."""
 
 import pytest
+from driver import ENVIRONMENT
 from recorded import BY_NAME, CORPUS, FEATURES
 from tensors import assert_close
 
@@ -64,6 +65,17 @@ def test_gpus_keep_the_answer_in_the_least_budget(gpu, layout):
     budget = gpu.least_peak(GPT.step, *flags)
     run = gpu.run(GPT.step, *GPT.flags, *flags, "--memory-budget", budget, "--backend", "nccl")
     GPT.assert_matches(run.results)
+
+
+def test_the_default_budget_is_the_gpus_free_memory(gpu, monkeypatch):
+    if "SHOAL_REAL_GPU" in ENVIRONMENT:
+        pytest.skip("it sets the size of the double's GPUs")
+    flags = [*GPT.flags, "--strategy", "auto", "--backend", "nccl"]
+    roomy = gpu.run(GPT.step, *flags).report["peak_bytes_per_rank"]
+    monkeypatch.setitem(ENVIRONMENT, "SHOAL_DOUBLE_BYTES", str(roomy))
+    tight = gpu.run(GPT.step, *flags)
+    GPT.assert_matches(tight.results)
+    assert tight.report["peak_bytes_per_rank"] <= roomy * 7 / 8
 
 
 def test_a_checkpoint_moves_between_layouts(shoal):

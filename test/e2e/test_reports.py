@@ -39,6 +39,16 @@ def test_page_agrees_with_the_json_report(shoal: Shoal) -> None:
     assert data["arguments"][1][3:7] == ["parameter", "shard(0)", 10 * 64 * 4, reason]
 
 
+def test_page_has_the_trade_and_what_each_weight_has_had(shoal: Shoal) -> None:
+    step, flags = BY_NAME["gpt_tiny"].step, ["--strategy=auto", "--micro-batches=1"]
+    budget = shoal.least_peak(step, *flags)
+    _, data = render(shoal, step, *flags, "--compile-only", "--memory-budget", budget)
+    peaks, seconds = zip(*sorted(data["trade"]), strict=True)
+    assert peaks[0] <= budget < peaks[-1]
+    assert seconds[0] > seconds[-1]
+    assert sum(products for *_, products in data["arguments"]) > 0
+
+
 def test_page_lists_fallback_gathers(shoal: Shoal) -> None:
     step = BY_NAME["clip_contrastive"].step
     _, data = render(shoal, step, "--ranks", 4, "--compile-only")

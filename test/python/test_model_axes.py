@@ -74,7 +74,7 @@ def test_a_layer_has_megatrons_four_sums_and_no_more():
     )
 
 
-def test_pins_by_name_give_the_one_device_answer(in_shards):
+def test_pins_by_name_give_the_one_device_answer():
     pins = {"*.q_proj.weight": {"model": Shard(0)}, "*.mlp.*": {"model": Replicate()}}
     step = shoal.parallelize(language_step, mesh=MESH, placements=pins)
     assert_same(fit(step, llama()), fit(language_step, llama()))

@@ -255,13 +255,17 @@ private:
     if (auto known = trials.find(candidate); known != trials.end())
       return &known->second;
     bool isOptional = !trials.empty() && !isLastResort;
-    if (hasFailed || (isOptional && (state.getResidentBytes(candidate) > budgetBytes ||
-                                     (--trialsLeft < 0 && (fastest || trialsLeft < -2)))))
+    if (hasFailed || (isOptional && state.getResidentBytes(candidate) > budgetBytes))
+      return nullptr;
+    // While nothing fits, the search may go a little further.
+    trialsLeft -= isOptional;
+    if (isOptional && trialsLeft < (fastest ? 0 : -2))
       return nullptr;
     FailureOr<Trial> lowered = tryPlan(
         module, options, machine, [&](func::FuncOp copy) { record(copy, candidate); },
         isLastResort);
-    if ((hasFailed = failed(lowered)))
+    hasFailed = failed(lowered);
+    if (hasFailed)
       return nullptr;
     const Trial &trial = trials[candidate] = std::move(*lowered);
     quickestPlainSeconds = std::min(quickestPlainSeconds, trial.plain.seconds);

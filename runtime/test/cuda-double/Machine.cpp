@@ -9,6 +9,8 @@ static Settings initialSettings() {
   Settings initial;
   if (const char *devices = std::getenv("SHOAL_DOUBLE_DEVICES"))
     initial.devices = static_cast<int>(std::strtol(devices, nullptr, 10));
+  if (const char *bytes = std::getenv("SHOAL_DOUBLE_BYTES"))
+    initial.deviceBytes = std::stoll(bytes);
   if (const char *trouble = std::getenv("SHOAL_DOUBLE_TROUBLE"))
     initial.trouble = trouble;
   return initial;
