@@ -67,5 +67,6 @@ vars(cuda).update(
     current_device=lambda: _start() or _integer_from(_library.cudaGetDevice),
     set_device=_set_device,
     empty_cache=lambda: None,
+    memory_reserved=lambda *_: 0,
     current_stream=lambda *_: types.SimpleNamespace(cuda_stream=0),
 )
