@@ -2,8 +2,8 @@
 include(CMakePackageConfigHelpers)
 
 # The C API, and the C++ calls that the docs describe, with all that their headers include.
-set(headers Coalesced Collectives Device DeviceGroup DeviceTensor Executor Gpu Job Program
-  Quantization Quantized RankGrid Segment Shapes Shards Status Team)
+set(headers Coalesced CodeFormat Collectives CompileOptions Device DeviceGroup DeviceTensor Executor
+  Gpu Job Program Quantization Quantized RankGrid Segment Shapes Shards Status Team)
 list(TRANSFORM headers REPLACE ".+" "include/shoal/runtime/\\0.h")
 install(FILES ${headers} DESTINATION include/shoal/runtime)
 install(FILES include/shoal/shoal.h DESTINATION include/shoal)

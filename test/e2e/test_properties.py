@@ -70,7 +70,8 @@ def test_a_random_step_gives_the_one_device_answer(shoal: Shoal, seed: int) -> N
         np.testing.assert_allclose(result, expected, rtol=1e-4, atol=1e-4, equal_nan=False)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+# In the last, tuning for a hopeless budget comes upon a plan below the least.
+@pytest.mark.parametrize("seed", [*SEEDS, 400115])
 def test_a_random_program_gives_it_exactly_and_in_step(shoal: Shoal, seed: int) -> None:
     """These are larger and have nested control flow, for fusion and the reuse of buffers."""
     program, trace = make_program(seed), shoal.path("json")

@@ -101,13 +101,13 @@ private:
     return std::move(*finish(std::move(copy), std::move(weights)));
   }
 
-  PlanFigures attempt(const Repeats &repeats) {
+  PlanFigures attempt(const Repeats &repeats, bool mustFit = false) {
     Scheduled scheduled = build(repeats);
     PlanFigures figures = scheduled.figures;
     auto getCost = [&](const PlanFigures &each) {
       return std::pair(std::max(each.peakBytes, budgetBytes), each.seconds);
     };
-    if (getCost(figures) <= getCost(best.figures))
+    if (getCost(figures) <= getCost(best.figures) && (!mustFit || figures.peakBytes <= budgetBytes))
       best = std::move(scheduled);
     return figures;
   }
@@ -121,7 +121,8 @@ private:
       Repeats repeats = plan(limitBytes, rules);
       if (repeats.seconds == 0 && repeats.peakBytes == plainLimitBytes)
         return;
-      PlanFigures figures = attempt(repeats);
+      // A miss here must not pass for the least, since another budget would not lead to it.
+      PlanFigures figures = attempt(repeats, /*mustFit=*/options.budget->findsLeast);
       int64_t spareBytes = budgetBytes - figures.peakBytes;
       if (spareBytes >= 0) {
         bool isCheap = rules.front().mayRepeat && figures.seconds < 1.005 * plain.seconds;
