@@ -71,16 +71,17 @@ def test_a_random_step_gives_the_one_device_answer(shoal: Shoal, seed: int) -> N
 
 
 # In the last, tuning for a hopeless budget comes upon a plan below the least.
-@pytest.mark.parametrize("seed", [*SEEDS, 400115])
+@pytest.mark.parametrize("seed", [*SEEDS, 400313])
 def test_a_random_program_gives_it_exactly_and_in_step(shoal: Shoal, seed: int) -> None:
     """These are larger and have nested control flow, for fusion and the reuse of buffers."""
     program, trace = make_program(seed), shoal.path("json")
     text, options = divide(program, seed)
     flags = [word for name, value in options.items() for word in (f"--{name}", value)]
     path, flags = shoal.text_file(text), name_axes(flags, seed)
+    flags += ["--no-overlap"] * (seed % 5 == 0)
     flags += vary(shoal, path, flags, seed)
     flags += ["--inputs", shoal.tensor_file(program.inputs), "--steps=2", "--trace", trace]
-    flags += ["--threads", 1 + seed % 3, *["--no-overlap"] * (seed % 5 == 0)]
+    flags += ["--threads", 1 + seed % 3]
     run = shoal.run(path, *flags)
     assert_close(run.results, program.evaluate(steps=2), rtol=0, atol=0)
 
