@@ -18,7 +18,7 @@ namespace {
 
 /// Once a plan fits, further trials may lower this many ops between them. A count, unlike a clock,
 /// gives every process the same plan.
-constexpr int64_t effortOps = 500'000;
+constexpr int64_t effortOps = 220'000;
 
 class Search {
 public:
@@ -26,7 +26,7 @@ public:
          int64_t givenBudgetBytes)
       : module(module), step(step), options(std::move(options)), machine(machine),
         budgetBytes(givenBudgetBytes), hasGivenBudget(givenBudgetBytes > 0), state(step, machine),
-        ops(listOps(step.front())), trialsLeft(std::max<int64_t>(2, effortOps / std::ssize(ops))) {}
+        ops(listOps(step.front())), trialsLeft(std::max<int64_t>(1, effortOps / std::ssize(ops))) {}
 
   LogicalResult run(Strategy strategy, Report *report) {
     isAuto = strategy == Strategy::Auto;
@@ -259,7 +259,7 @@ private:
       return nullptr;
     // While nothing fits, the search may go a little further.
     trialsLeft -= isOptional;
-    if (isOptional && trialsLeft < (fastest ? 0 : -2))
+    if (isOptional && trialsLeft < (fastest ? 0 : -4))
       return nullptr;
     FailureOr<Trial> lowered = tryPlan(
         module, options, machine, [&](func::FuncOp copy) { record(copy, candidate); },
