@@ -101,7 +101,7 @@ def test_auto_splits_the_model_when_rows_run_out(in_shards):
         config = transformers.LlamaConfig(num_hidden_layers=2, use_cache=False)
         model, ids = transformers.LlamaForCausalLM(config), torch.zeros(1, 4096).long()
     report = step.plan(model, torch.optim.AdamW(model.parameters()), ids).report
-    assert report["mesh_axes"] == ["data", "model"]
+    assert (report["mesh_axes"], report["mesh"]) == (["data", "model"], [1, 8])
 
 
 @pytest.mark.parametrize(

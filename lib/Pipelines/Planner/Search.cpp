@@ -83,6 +83,10 @@ private:
   }
 
   void explore(const Candidate &lean) {
+    // Ranks without rows waste more than any other choice saves, so the effort goes there first.
+    bool lacksRows = mayMakeMesh() && repeatsWork(trials.at(lean));
+    if (lacksRows)
+      tryModelAxes();
     tryPlacements(lean);
     if (state.modelRanks > 1)
       tryLayout({.splitsSequence = true});
@@ -93,16 +97,31 @@ private:
       late.hasSmallBuckets = true;
       attempt(late);
     }
-    if (!mayMakeMesh() || (!paysForMemory() && !repeatsWork(trials.at(lean))))
-      return;
-    for (int64_t size : listModelRanks()) {
+    if (mayMakeMesh() && !lacksRows && paysForMemory())
+      tryModelAxes();
+  }
+
+  /// From the least that leaves each rank a row, while a longer axis helps.
+  void tryModelAxes() {
+    SmallVector<int64_t> sizes = listModelRanks();
+    while (sizes.size() > 1 && state.ranks / sizes.front() > countRows())
+      sizes.erase(sizes.begin());
+    for (int64_t size : sizes) {
       std::optional<Candidate> before = fastest;
+      attempt({.modelRanks = size});
       tryLayout({.modelRanks = size, .splitsSequence = true});
       tryLayout({.modelRanks = size});
-      if (fastest && fastest == before &&
-          (fastest->modelRanks > 1 || !repeatsWork(trials.at(lean))))
+      if (fastest && fastest == before)
         break;
     }
+  }
+
+  int64_t countRows() const {
+    int64_t rows = 1;
+    for (Value argument : func::FuncOp(step).getArguments())
+      for (spmd::Shard shard : getBatchShards(argument))
+        rows = std::max(rows, shard.getSize(getShape(argument)));
+    return rows;
   }
 
   /// Tensor parallelism needs the links within a host.
@@ -157,10 +176,8 @@ private:
 
   /// The counts that divide a rank's rows, and others where those are far apart.
   SmallVector<int64_t> listMicroBatches(const Candidate &layout) const {
-    int64_t rows = 1, dataRanks = state.ranks / (state.modelRanks * layout.modelRanks);
-    for (Value argument : func::FuncOp(step).getArguments())
-      for (spmd::Shard shard : getBatchShards(argument))
-        rows = std::max(rows, llvm::divideCeilSigned(shard.getSize(getShape(argument)), dataRanks));
+    int64_t dataRanks = state.ranks / (state.modelRanks * layout.modelRanks);
+    int64_t rows = llvm::divideCeilSigned(countRows(), dataRanks);
     SmallVector<int64_t> counts;
     int64_t most = std::min({rows, spmd::MeshAttr::maxRanks / state.ranks, int64_t{1024}});
     for (int64_t count = 2, last = 1; count <= most; ++count)
