@@ -343,7 +343,7 @@ def test_groups(shoal: Shoal) -> None:
 
 def test_a_name_that_is_not_utf8_resumes(shoal):
     step = shoal.text_file(r"""
-    func.func @main(%w: tensor<4xf32> {shoal.name = "caf\E9"}) -> tensor<4xf32> {
+    func.func @main(%w: tensor<4xf32> {shoal.name = "caf\E9", shoal.state = 0}) -> tensor<4xf32> {
       %new = stablehlo.add %w, %w : tensor<4xf32>
       return %new : tensor<4xf32>
     }""")

@@ -164,6 +164,8 @@ private:
         break;
       curve.push_back(build(repeats).figures);
     }
+    curve.push_back(best.figures);
+    llvm::sort(curve, [](auto &a, auto &b) { return a.peakBytes < b.peakBytes; });
   }
 
   ModuleOp module;
